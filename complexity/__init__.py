@@ -1,0 +1,1 @@
+"""Sonar intensity and image complexity: arrays in, values out."""

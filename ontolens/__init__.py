@@ -1,0 +1,27 @@
+"""Find images that look alike among those that mean the right thing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ontolens.collection import Collection
+    from ontolens.errors import OntolensError
+    from ontolens.searching.hits import Hit, Hits
+    from ontology.terms import Iri
+
+__all__ = ["Collection", "Hit", "Hits", "Iri", "OntolensError"]
+
+# Imported on first use, so that `ontolens --help` and worker processes start quickly.
+_HOMES = {
+    "Collection": "ontolens.collection",
+    "Hit": "ontolens.searching.hits",
+    "Hits": "ontolens.searching.hits",
+    "Iri": "ontology.terms",
+    "OntolensError": "ontolens.errors",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ontolens' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

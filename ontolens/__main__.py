@@ -1,0 +1,3 @@
+from ontolens.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Putting images, or vectors that stand for them, into a collection."""

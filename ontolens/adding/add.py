@@ -1,0 +1,175 @@
+"""The `add` operation.
+
+Describing images is slow, so it happens outside any transaction. The write is first rehearsed and
+rolled back, which finds a fault in the table before that work and shows which vectors are needed.
+Once they are all at hand, the same write is made for good.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+
+from ontolens.adding import finding
+from ontolens.adding.identity import Arrival, Identities, fingerprint_files
+from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, job_for, refuse_given_vectors
+from ontolens.adding.report import AddReport
+from ontolens.annotating.annotate import place_terms
+from ontolens.annotating.from_table import import_table
+from ontolens.annotating.options import TableOptions
+from ontolens.annotating.report import AnnotateReport
+from ontolens.cache.pending import PendingVectors
+from ontolens.errors import OntolensError, counted, listed
+from ontolens.images.describing import Job, describe_files
+from ontolens.progress import track
+from ontolens.storage.database import Database
+from ontolens.storage.reader import Reader
+from ontolens.storage.writer import Writer
+from ontolens.tables.reading import read_tables
+from retrieval.descriptors.base import Descriptor
+
+
+class Addition:
+    def __init__(
+        self,
+        database: Database,
+        paths: Sequence[Path],
+        table: Path | None,
+        options: AddOptions,
+        table_options: TableOptions,
+    ) -> None:
+        self._database = database
+        self._table = table
+        self._table_options = table_options
+        self._sheets = read_tables(table, table_options.get("encoding")) if table else []
+        self._recipes = Recipes(options)
+        self._notes: list[str] = []
+        with database.read() as reader:
+            refuse_given_vectors(reader)
+            self._files = self._find(reader, paths)
+            self._fingerprints, self._faults = fingerprint_files(reader, self._files)
+            self._refuse_faults()
+            self._descriptor = self._recipes.descriptor(reader, self._arrivals(reader))
+
+    def _find(self, reader: Reader, paths: Sequence[Path]) -> finding.Files:
+        files, passed_over = finding.in_paths(paths, reader.root)
+        if passed_over:
+            kinds = listed([kind for kind, _ in Counter(passed_over).most_common()])
+            self._notes.append(f"Passed over {counted(len(passed_over), 'file')} with no image extension: {kinds}.")
+        if self._table:
+            named = finding.in_table(
+                reader, self._table, self._sheets, self._table_options.get("key"), required=not paths
+            )
+            files = (
+                {key: file._replace(name=named.get(key, file).name) for key, file in files.items()} if paths else named
+            )
+        elif not paths and not (files := finding.in_collection(reader, required=False)):
+            raise OntolensError("Nothing to add. Give image files, a folder or --table.")
+        return files
+
+    def _arrivals(self, reader: Reader) -> list[Arrival]:
+        return self._recipes.with_options(reader, list(Identities(reader).arrivals(self._files, self._fingerprints)))
+
+    def _refuse_faults(self) -> None:
+        """An unreadable file in a folder is left out, unless that leaves nothing."""
+        is_hopeless = len(self._faults) == len(self._files)
+        if fatal := [fault for key, fault in self._faults.items() if is_hopeless or self._files[key].is_required]:
+            raise OntolensError(listed(fatal, "\n  ", most=20))
+
+    def run(self, cache: Path) -> AddReport:
+        with closing(PendingVectors(cache)) as pending:
+            while True:
+                with self._database.write("add") as writer:
+                    report, missing = self._write(writer, pending)
+                if not missing:
+                    pending.clear()
+                    return report
+                self._describe(missing, pending)
+
+    def _write(self, writer: Writer, pending: PendingVectors) -> tuple[AddReport, dict[Job, str]]:
+        """Abandons the write if vectors are missing, and gives the jobs for those with their stored paths."""
+        descriptor = self._descriptor = self._settle_descriptor(writer)
+        arrivals = self._arrivals(writer)
+        resolution = ground_resolution(writer, arrivals)
+        writer.set_setting("ground_resolution", resolution)
+        readable = [each for each in arrivals if each.record.path not in self._faults]
+        # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
+        unreadable = writer.put_images(
+            each.record for each in arrivals if each.record.path in self._faults and not each.earlier
+        )
+        new_ids = iter(writer.put_images(each.record for each in readable if each.record != each.earlier))
+
+        report, missing = AddReport(descriptor=descriptor.name, failed=list(self._faults.values())), {}
+        dimension = writer.setting("dimension")
+        for arrival in readable:
+            _, record, earlier = arrival
+            image = record.id if record == earlier else next(new_ids)
+            job = job_for(arrival, descriptor, resolution)
+            is_described = bool(earlier) and writer.made_from(image) == job.made_from
+            if not is_described:
+                if vector := pending.get(job.made_from):
+                    writer.put_vector(image, vector)
+                    dimension = len(vector.data) // 4
+                else:
+                    missing[job] = str(record.path)
+            report.added += earlier is None
+            report.changed += bool(earlier) and not is_described
+            if earlier and is_described:
+                report.moved += earlier.path != record.path
+                report.unchanged += earlier.path == record.path
+        writer.set_setting("dimension", dimension)
+        if self._table:
+            report.annotations = import_table(writer, self._table, self._sheets, self._table_options)
+        elif any(self._table_options.values()):
+            report.annotations = place_terms(writer, AnnotateReport(), self._table_options)
+        writer.remove_images(unreadable)
+        report.total = writer.image_count()
+        report.notes = self._notes_for(writer, report)
+        if missing:
+            writer.abandon()
+        return report, missing
+
+    def _settle_descriptor(self, writer: Writer) -> Descriptor:
+        """A new descriptor, or a new version of one, applies to every image in the collection."""
+        refuse_given_vectors(writer)
+        descriptor = self._recipes.descriptor(writer, [])
+        setting = {"name": descriptor.name, "version": descriptor.version}
+        if writer.setting("descriptor") != setting:
+            writer.set_setting("descriptor", setting)
+            others = finding.in_collection(writer, required=True)
+            fingerprints, faults = fingerprint_files(
+                writer, {key: others[key] for key in others.keys() - self._fingerprints.keys()}
+            )
+            self._files |= others
+            self._fingerprints |= fingerprints
+            self._faults |= faults
+            self._refuse_faults()
+        return descriptor
+
+    def _describe(self, jobs: dict[Job, str], pending: PendingVectors) -> None:
+        batch = []
+        for job, result in track(
+            chain.from_iterable(describe_files(self._descriptor, list(jobs))), len(jobs), "Describing images"
+        ):
+            if isinstance(result, str):
+                self._faults[jobs[job]] = result
+            else:
+                batch.append(result)
+            if len(batch) == 64:
+                pending.put(batch)
+                batch.clear()
+        pending.put(batch)
+        self._refuse_faults()
+
+    def _notes_for(self, reader: Reader, report: AddReport) -> list[str]:
+        notes = [
+            f"Descriptor: {report.descriptor}" + (f", because {self._recipes.reason}." if self._recipes.reason else ".")
+        ]
+        unknown = report.total - reader.count_with_pixel_size()
+        if self._descriptor.at_ground_resolution and 0 < unknown < report.total:
+            notes.append(
+                f"The pixel size of {counted(unknown, 'image')} is unknown, and taken to be the collection's"
+                f" {reader.setting('ground_resolution'):g} m. Add them again with --pixel-size if it is not."
+            )
+        return notes + self._notes

@@ -1,0 +1,94 @@
+"""Listing the files that an `add` is about, each once, with the name it would get."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_key
+from ontolens.errors import OntolensError
+from ontolens.files import Locator, located
+from ontolens.names import Names
+from ontolens.storage.database import FILE_NAME
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import without_suffix
+from ontolens.tables.reading import Table
+
+_LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+
+
+class Found(NamedTuple):
+    path: Path
+    name: str
+    is_required: bool
+    """The user named this very file, so the `add` fails if it cannot be read."""
+
+
+Files = dict[str, Found]  # By stored path.
+
+
+def in_paths(paths: Sequence[Path], root: Path) -> tuple[Files, list[str]]:
+    """The files, and the extensions of the files that were passed over as not being images."""
+    locator, files, passed_over = Locator(root), Files(), []
+    for path in paths:
+        if path.is_file():
+            files[locator.stored(path)] = Found(path, path.name, True)
+            continue
+        if not path.is_dir():
+            raise OntolensError(f"{path} does not exist.")
+        folder_name = Path(os.path.abspath(path)).name  # noqa: PTH100
+        has_images = False
+        for file, relative in _walk(path, root):
+            if without_suffix(file.name) == file.name:
+                passed_over.append(file.suffix.lower() or file.name)
+                continue
+            has_images = True
+            files.setdefault(locator.stored(file), Found(file, f"{folder_name}/{relative}".lstrip("/"), False))
+        if not has_images:
+            raise OntolensError(f"{path} holds no image files.")
+    return files, passed_over
+
+
+def _walk(top: Path, root: Path) -> Iterator[tuple[Path, str]]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = set()
+    for folder, subfolders, names in os.walk(top, followlinks=True, onerror=fail):
+        here = Path(folder)
+        if (resolved := here.resolve()) in seen:
+            subfolders.clear()
+            continue
+        seen.add(resolved)
+        litter = _LITTER_FOLDERS | ({"cache"} if resolved == root or FILE_NAME in names else set())
+        subfolders[:] = sorted(each for each in subfolders if not each.startswith(".") and each not in litter)
+        prefix = "".join(f"{part}/" for part in here.relative_to(top).parts)
+        for name in sorted(names):
+            if not name.startswith((".", FILE_NAME)) and name.lower() not in ("thumbs.db", "desktop.ini"):
+                yield here / name, prefix + name
+
+
+def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | None, *, required: bool) -> Files:
+    """The existing files that a table names. Rows that name none are for the annotating to report."""
+    names, locator = Names(reader, path.parent), Locator(reader.root)
+    found = find_key(tables, key, names.file, names.matches if required else lambda _: False)
+    if found is None:
+        if required:
+            raise no_key(tables, f"image files, relative to {path.resolve().parent}")
+        return {}
+    table, column = found
+    exported = table.cells(table.column(EXPORTED_NAME)) if EXPORTED_NAME in table.header else None
+    files = Files()
+    for position, cell in enumerate(table.cells(column)):
+        if file := names.file(cell):
+            name = exported[position].removesuffix("#1") if exported else cell.replace("\\", "/").removeprefix("./")
+            files.setdefault(locator.stored(file), Found(Path(file), name, required))
+    return files
+
+
+def in_collection(reader: Reader, *, required: bool) -> Files:
+    return {
+        image.path: Found(located(reader.root, image.path), image.name, required)
+        for image in reader.all_images()
+        if image.path and not image.page
+    }

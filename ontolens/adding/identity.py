@@ -1,0 +1,101 @@
+"""Telling whether each file is new, already known, changed, or a known one that has moved."""
+
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ontolens.adding.finding import Files, Found
+from ontolens.errors import OntolensError, listed
+from ontolens.files import content_hash, located
+from ontolens.images.reading import UnreadableImageError, count_pages
+from ontolens.progress import track
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import ImageRecord
+
+
+class Fingerprint(NamedTuple):
+    size: int
+    modified: int
+    content_hash: str
+    pages: int
+
+
+class Arrival(NamedTuple):
+    """One page of one file."""
+
+    file: Found
+    record: ImageRecord
+    earlier: ImageRecord | None
+
+
+def fingerprint_files(reader: Reader, files: Files) -> tuple[dict[str, Fingerprint], dict[str, str]]:
+    """A fingerprint or a fault for each file. One with its stored size and time is not read again."""
+    fingerprints, faults = {}, {}
+    for stored, file in track(files.items(), len(files), "Checking files"):
+        try:
+            status, known = file.path.stat(), reader.images_at(stored)
+            if known and (known[0].size, known[0].modified) == (status.st_size, status.st_mtime_ns):
+                # Some pages may have been removed, so only a file of one page is sure to be whole.
+                digest, pages = (str(known[0].content_hash), count_pages(file.path) if "#" in known[0].name else 1)
+            else:
+                digest, pages = content_hash(file.path), count_pages(file.path)
+            fingerprints[stored] = Fingerprint(status.st_size, status.st_mtime_ns, digest, pages)
+        except UnreadableImageError as error:
+            faults[stored] = str(error)
+        except OSError as error:
+            faults[stored] = f"{file.path} cannot be read: {error.strerror}."
+    return fingerprints, faults
+
+
+class Identities:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._names_given: set[str] = set()
+        self._moved: set[str | None] = set()
+
+    def arrivals(self, files: Files, fingerprints: dict[str, Fingerprint]) -> Iterable[Arrival]:
+        known = {stored: self._reader.images_at(stored) for stored in files}
+        # Among copies, a file that kept its name has first claim on a missing image.
+        for same_name in (True, False):
+            for stored in files:
+                if not known[stored] and stored in fingerprints:
+                    known[stored] = self._moved_to(stored, fingerprints[stored].content_hash, same_name)
+        for stored, file in files.items():
+            size, modified, digest, pages = fingerprints.get(stored, (None, None, None, 1))
+            earlier = {image.page: image for image in known[stored]}
+            if digest and (lost := [image.name for image in known[stored] if (image.page or 0) >= pages]):
+                raise OntolensError(f"{file.path} has fewer pages than it had. First `remove` {listed(lost)}.")
+            for page in range(pages):
+                before = earlier.get(page)
+                record = (before or ImageRecord(0, ""))._replace(
+                    name=self._name(file, stored, f"#{page + 1}" if pages > 1 else "", before),
+                    path=stored,
+                    page=page,
+                    size=size,
+                    modified=modified,
+                    content_hash=digest,
+                )
+                yield Arrival(file, record, before)
+
+    def _moved_to(self, stored: str, digest: str, same_name: bool) -> list[ImageRecord]:
+        for image in self._reader.images_with_content(digest):
+            path = str(image.path)
+            is_namesake = PurePosixPath(path).name == PurePosixPath(stored).name
+            if is_namesake == same_name and path not in self._moved and not located(self._reader.root, path).exists():
+                self._moved.add(path)
+                return self._reader.images_at(path)
+        return []
+
+    def _name(self, file: Found, stored: str, page: str, earlier: ImageRecord | None) -> str:
+        """The name that the file came with, made longer by its parent folders until it is unique."""
+        if earlier and earlier.path == stored:
+            return earlier.name
+        name, copy = file.name, 1
+        folders: list[str] | None = None
+        while name + page in self._names_given or self._reader.image_named(name + page) not in (None, earlier):
+            if folders is None:
+                folders = list(Path(file.path).resolve().parts[1 : -len(PurePosixPath(file.name).parts)])
+            copy += not folders
+            name = f"{folders.pop()}/{name}" if folders else f"{copy}/{file.name}"
+        self._names_given.add(name + page)
+        return name + page

@@ -1,0 +1,1 @@
+"""Giving images their annotations, from tables, RDF files and edits."""

@@ -1,0 +1,67 @@
+"""Annotations that a program gives as Python values. They are read as a table's cells are."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ontolens.annotating.definitions import Definitions
+from ontolens.annotating.from_table import apply_table
+from ontolens.annotating.options import TableOptions
+from ontolens.annotating.report import AnnotateReport
+from ontolens.errors import OntolensError
+from ontolens.storage.records import ImageRecord, Source, SourceKind
+from ontolens.storage.writer import Writer
+from ontolens.tables.reading import Table, as_cell
+
+Columns = Mapping[str, Iterable[Any]]
+
+
+def import_columns(
+    writer: Writer, kind: SourceKind, images: Sequence[ImageRecord], columns: Columns, options: TableOptions
+) -> AnnotateReport:
+    """Each column has an entry for each image: a value, a list of values, or None or NaN for none."""
+    header, cells, text = [""], [[image.name for image in images]], set()
+    for name, column in columns.items():
+        entries = [_values(entry) for entry in (column.tolist() if isinstance(column, np.ndarray) else column)]
+        if isinstance(column, str) or len(entries) != len(images):
+            raise OntolensError(f"The annotation {name!r} must have one entry for each of the {len(images):,} names.")
+        is_text = all(isinstance(value, str) for entry in entries for value in entry)
+        for position in range(max(1, *map(len, entries))):
+            if is_text:
+                text.add(len(header))
+            header.append(str(name))
+            cells.append([as_cell(entry[position]) if position < len(entry) else "" for entry in entries])
+    rows = list(map(list, zip(*cells, strict=True)))
+    table = Table("annotations", header, rows, list(range(1, len(rows) + 1)), frozenset(text))
+    report = apply_table(writer, Source(kind), table, 0, [[image.id] for image in images], {"decimal": "."} | options)
+    del report.columns[0]
+    return report
+
+
+def edit(writer: Writer, images: Sequence[ImageRecord], values: Mapping[str, object]) -> None:
+    """Give every image these values, whatever files say now or later."""
+    definitions = Definitions(writer)
+    cleared: dict[tuple[int, int], frozenset[int]] = {}
+    for words, value in values.items():
+        prop = definitions.lexicon.any_property(words)
+        if prop and definitions.lexicon.is_computed(prop):
+            raise OntolensError(f"{definitions.lexicon.compact(prop)} is set by ontolens, and cannot be edited.")
+        if not any(map(as_cell, _values(value))):
+            predicate = writer.intern(definitions.property_for(words))
+            cleared |= {(image.id, predicate): frozenset[int]() for image in images}
+    import_columns(
+        writer, SourceKind.EDIT, images, {words: [value] * len(images) for words, value in values.items()}, {}
+    )
+    writer.state(Source(SourceKind.EDIT), cleared)
+
+
+def _values(entry: object) -> list[object]:
+    values = entry if isinstance(entry, list | tuple | set | frozenset | np.ndarray) else [entry]
+    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
+    return [value for value in plain if not _is_missing(value)]
+
+
+def _is_missing(value: object) -> bool:
+    # NaN and pandas' NaT differ from themselves, and pandas' NA is not even sure of that.
+    return value is None or (value == value) is not True

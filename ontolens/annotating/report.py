@@ -1,0 +1,72 @@
+"""How an annotation file was read, and what it changed."""
+
+from dataclasses import dataclass, field
+
+from ontolens.errors import counted, listed
+from ontolens.storage.reader import Reader
+from ontolens.storage.statements import Outcome
+from ontology.lexicon import Lexicon
+
+MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    header: str
+    property: str | None
+    holds: str
+
+
+@dataclass(frozen=True)
+class NewTerm:
+    label: str
+    term: str
+    count: int
+    nearest: str | None
+    under: list[str]
+
+
+@dataclass
+class AnnotateReport:
+    source: str | None = None
+    images: int = 0
+    added: int = 0
+    withdrawn: int = 0
+    overruled: int = 0
+    """Values from other sources that gave way."""
+    clashes: list[str] = field(default_factory=list)
+    """Where the file differs from an edit, which stays."""
+    columns: list[ColumnReading] = field(default_factory=list)
+    new_terms: list[NewTerm] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def record(self, outcome: Outcome, reader: Reader, lexicon: Lexicon) -> None:
+        self.added, self.withdrawn, self.overruled = outcome.added, outcome.withdrawn, outcome.overruled
+        text = reader.texts({each for clash in outcome.clashes for each in clash})
+        for subject, prop in outcome.clashes:
+            image = reader.image_of(text[subject])
+            self.clashes.append(f"{lexicon.heading(text[prop])} of {image.name if image else text[subject]}")
+
+    def __str__(self) -> str:
+        lines = []
+        if self.source:
+            changes = f"{counted(self.added, 'value')} added and {self.withdrawn:,} withdrawn"
+            about = f" for {counted(self.images, 'image')}" if self.images else ""
+            lines.append(f"{self.source}: {changes if self.added or self.withdrawn else 'nothing new'}{about}.")
+        width = max((len(column.header) for column in self.columns), default=0)
+        for column in self.columns:
+            reading = f"{column.property} ({column.holds})" if column.property else column.holds
+            lines.append(f"  {column.header:<{width}}  {reading}")
+        if self.new_terms:
+            lines.append(f"{counted(len(self.new_terms), 'new term')}:")
+        for new in self.new_terms[:MOST_SHOWN]:
+            near = f", near {new.nearest}; see --term" if new.nearest else ""
+            place = f", under {listed(new.under)}" if new.under else near
+            lines.append(f"  {new.term}  {new.label!r}, {counted(new.count, 'image')}{place}")
+        if len(self.new_terms) > MOST_SHOWN:
+            lines.append(f"  and {len(self.new_terms) - MOST_SHOWN:,} more")
+        if self.overruled:
+            lines.append(f"This replaces {counted(self.overruled, 'value')} from other sources.")
+        if self.clashes:
+            lines.append(f"The file differs from a later edit, which stays: {listed(self.clashes)}.")
+        return "\n".join(lines + self.notes)

@@ -1,0 +1,41 @@
+"""A memory-mapped column for each property that a filter has used."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from ontolens.cache.generations import Base, current
+from ontolens.storage.reader import Reader
+from ontology.sparql.columns import Column
+from ontology.terms import Term
+
+_ENTRY = np.dtype([("image", "<i4"), ("row", "<i4"), ("value", "<i4"), ("kind", "i1"), ("number", "<f8")])
+_FIELDS = ("number", "image", "row", "value", "kind")  # Widest first, so that each array is aligned.
+
+
+def load_column(cache: Path, reader: Reader, predicate: Term) -> Column:
+    def build(path: Path, base: Base | None) -> None:
+        changed = reader.changed_since(base.revision) if base else None
+        entries = np.fromiter(reader.column_entries(predicate, changed), _ENTRY)
+        arrays = {field: entries[field] for field in _FIELDS}
+        if base and changed is not None:
+            old = _open(base.path)
+            kept = ~np.isin(old["image"], changed)
+            arrays = {field: np.concatenate([old[field][kept], arrays[field]]) for field in _FIELDS}
+        # One record whose fields are whole arrays keeps each of them contiguous within a single file.
+        layout = np.dtype([(field, _ENTRY[field], arrays[field].shape) for field in _FIELDS])
+        with path.open("wb") as file:
+            np.save(file, np.array(tuple(arrays.values()), layout))
+            file.flush()
+            os.fsync(file.fileno())
+
+    if (predicate_id := reader.term_id(predicate)) is None:
+        arrays = np.empty(0, _ENTRY)
+    else:
+        arrays = current(cache / "columns" / str(predicate_id), reader, build, _open)
+    return Column(arrays["row"], arrays["value"], arrays["kind"], arrays["number"])
+
+
+def _open(path: Path) -> np.ndarray:
+    return np.asarray(np.lib.format.open_memmap(path, mode="r"))

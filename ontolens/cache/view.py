@@ -1,0 +1,99 @@
+"""One revision of a collection, with each fast form of it loaded when first needed."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ontolens.cache.columns import load_column
+from ontolens.cache.generations import discard
+from ontolens.cache.graph import load_graph
+from ontolens.cache.vectors import load_vectors
+from ontolens.storage.reader import Reader
+from ontology.lexicon import Lexicon, fold
+from ontology.namespaces import NAME
+from ontology.sparql.columns import Column, Mask
+from ontology.terms import Term, is_literal, lexical
+
+_Result = TypeVar("_Result")
+
+
+class View:
+    """Good for any read transaction that sees the same revision."""
+
+    def __init__(self, reader: Reader, cache: Path) -> None:
+        self.reader = reader
+        self.cache = cache
+        self.revision = reader.revision()
+        self.row_count = self.revision.row_count
+        self.dimension: int = reader.setting("dimension", 0)
+        self._columns: dict[Term, Column] = {}
+        self._values: dict[Term, frozenset[Term]] = {}
+        self._literals: dict[Term, dict[str, list[Term]]] = {}
+        self._holder_counts: dict[Term, int] = {}
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return self.reader.lexicon()
+
+    @cached_property
+    def vectors(self) -> NDArray[np.float32]:
+        return load_vectors(self.cache, self.reader, self.dimension)
+
+    def discard_vectors(self) -> None:
+        del self.vectors
+        discard(self.cache / f"vectors-{self.dimension}")
+
+    @cached_property
+    def predicates(self) -> frozenset[Term]:
+        return frozenset(self.reader.predicates())
+
+    @cached_property
+    def images(self) -> Mask:
+        """Which rows hold an image."""
+        return self.holders(NAME)
+
+    def column(self, predicate: Term) -> Column:
+        if predicate not in self._columns:
+            self._columns[predicate] = load_column(self.cache, self.reader, predicate)
+        return self._columns[predicate]
+
+    def term_id(self, term: Term) -> int | None:
+        return self.reader.term_id(term)
+
+    def values(self, predicate: Term) -> frozenset[Term]:
+        """The distinct values that images have for a property, inferred ones included."""
+        if predicate not in self._values:
+            ids = np.unique(self.column(predicate).values).tolist()
+            self._values[predicate] = frozenset(self.reader.texts(ids).values())
+        return self._values[predicate]
+
+    def literals(self, predicate: Term) -> dict[str, list[Term]]:
+        """A property's literal values, by their folded text."""
+        if predicate not in self._literals:
+            found = self._literals[predicate] = {}
+            for term in filter(is_literal, self.values(predicate)):
+                found.setdefault(fold(lexical(term)), []).append(term)
+        return self._literals[predicate]
+
+    def holders(self, predicate: Term) -> Mask:
+        mask = np.zeros(self.row_count, np.bool_)
+        mask[self.column(predicate).rows] = True
+        return mask
+
+    def holder_count(self, predicate: Term) -> int:
+        if predicate not in self._holder_counts:
+            self._holder_counts[predicate] = int(np.count_nonzero(self.holders(predicate)))
+        return self._holder_counts[predicate]
+
+    def with_graph(self, use: Callable[[Path], _Result]) -> _Result:
+        """Call `use` on the Oxigraph store, and again on a new one if that was damaged or swept away."""
+        store = load_graph(self.cache, self.reader)
+        try:
+            return use(store)
+        except OSError:
+            discard(store)
+            return use(load_graph(self.cache, self.reader))

@@ -1,0 +1,48 @@
+"""The command line. It only parses and prints; commands import the rest when they run."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ontolens.cli import reading, writing
+from ontolens.cli.demo import demo
+from ontolens.cli.output import warn
+from ontolens.errors import OntolensError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for _command in (
+    demo,
+    writing.add,
+    writing.annotate,
+    reading.search,
+    reading.sparql,
+    reading.info,
+    writing.remove,
+    reading.export,
+):
+    app.command()(_command)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"ontolens {version('ontolens')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _ontolens(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Find images that look alike among those that mean the right thing."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="ontolens")
+    except OntolensError as error:
+        warn(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,88 @@
+"""The commands that change a collection."""
+
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import typer
+
+from ontolens.cli import options
+from ontolens.cli.options import Format, opened, query_text, table_options
+from ontolens.cli.output import print_report, say, warn
+from ontolens.errors import OntolensError, counted
+
+
+def add(
+    collection: options.CollectionPath,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Image files or folders.")] = None,
+    table: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of annotations. With no PATH, the files it names are added."),
+    ] = None,
+    descriptor: Annotated[str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels or deep.")] = "auto",
+    pixel_size: options.PixelSize = None,
+    scale: Annotated[str | None, typer.Option(metavar="linear|db|display", help="What the pixel values are.")] = None,
+    key: options.Key = None,
+    maps: options.Map = None,
+    terms: options.Terms = None,
+    text: options.Text = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    format: options.FormatOption = Format.TABLE,
+) -> None:
+    """Add images, creating the collection if need be. Only new and changed files are read."""
+    from ontolens.storage.database import undone_on_error
+
+    reading = table_options(key, maps, terms, text, decimal, encoding)
+    with undone_on_error(collection), opened(collection, create=True) as opened_collection:
+        report = opened_collection.add(
+            *paths or [], table=table, descriptor=descriptor, pixel_size=pixel_size, scale=cast(Any, scale), **reading
+        )
+    print_report(report, format)
+    if report.failed:
+        warn(f"Left out {counted(len(report.failed), 'unreadable file')}:", *(f"  {each}" for each in report.failed))
+        raise typer.Exit(1)
+
+
+def annotate(
+    collection: options.CollectionPath,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="A table (CSV or a workbook), or an RDF file.")
+    ] = None,
+    key: options.Key = None,
+    maps: options.Map = None,
+    terms: options.Terms = None,
+    text: options.Text = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    format: options.FormatOption = Format.TABLE,
+) -> None:
+    """Import annotations or an ontology. A file replaces whatever it said before."""
+    with opened(collection) as opened_collection:
+        print_report(
+            opened_collection.annotate(file, **table_options(key, maps, terms, text, decimal, encoding)), format
+        )
+
+
+def remove(
+    collection: options.CollectionPath,
+    images: Annotated[list[str] | None, typer.Argument(metavar="[IMAGE]...", help="Names or paths.")] = None,
+    where: options.Where = None,
+    has: options.Has = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Take back what this table or RDF file said.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before removing all that pass a filter.")] = False,
+) -> None:
+    """Remove images, or one file's annotations. No file is deleted."""
+    is_filtered = where is not None or bool(has)
+    if bool(images) + is_filtered + bool(source) != 1:
+        raise OntolensError("Say what to remove in one way: by naming images, with --has or --where, or with --source.")
+    with opened(collection) as opened_collection:
+        if source:
+            say(f"Withdrew {counted(opened_collection.withdraw(source), 'value')}.")
+            return
+        if is_filtered:
+            images = opened_collection.names(where=where and query_text(where), has=has)
+            if images and not yes:
+                typer.confirm(f"Remove {counted(len(images), 'image')} and their annotations?", abort=True, err=True)
+        say(f"Removed {counted(opened_collection.remove(images or []), 'image')}.")

@@ -1,0 +1,249 @@
+"""`Collection`, the front of the Python API. The modules that it calls do the work.
+
+Those that need OpenCV or Pillow are imported on use, so that a search by name starts quickly.
+"""
+
+import numbers
+import os
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self, Unpack, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from complexity.dynamic_range import Scale
+from ontolens import exporting, removing
+from ontolens.adding.given_vectors import add_vectors
+from ontolens.adding.report import AddReport
+from ontolens.annotating import from_values
+from ontolens.annotating.annotate import annotate
+from ontolens.annotating.options import TableOptions
+from ontolens.annotating.report import AnnotateReport
+from ontolens.errors import OntolensError
+from ontolens.files import StrPath
+from ontolens.names import Names
+from ontolens.searching.filtering import FilterOptions, bindings, select, unknown_terms
+from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
+from ontolens.searching.queries import ImageArgument, Query, image_queries
+from ontolens.searching.ranking import nearest
+from ontolens.summary import Summary, summarise
+from ontolens.vectors import checked_vectors
+from ontolens.workspace import Workspace
+from ontology.lexicon import did_you_mean
+from ontology.sparql import query as sparql_query
+from ontology.sparql.engine import DEFAULT_TIMEOUT
+from ontology.sparql.results import Results
+from ontology.terms import Iri
+
+
+class Collection:
+    """A folder that holds images' vectors and annotations. The images themselves stay where they are.
+
+    Every call sees the latest revision, whichever process wrote it. Bad input raises
+    `OntolensError` and changes nothing.
+    """
+
+    def __init__(self, path: StrPath, *, create: bool = False) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self._workspace = Workspace(self.path, create=create)
+        self._finalizer = weakref.finalize(self, self._workspace.close)
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Collection({str(self.path)!r})"
+
+    def __len__(self) -> int:
+        with self._workspace.read() as view:
+            return view.reader.image_count()
+
+    # Writing
+
+    def add(
+        self,
+        *paths: StrPath | Iterable[StrPath],
+        table: StrPath | None = None,
+        descriptor: str = "auto",
+        pixel_size: float | None = None,
+        scale: Scale | None = None,
+        **options: Unpack[TableOptions],
+    ) -> AddReport:
+        """Add image files and folders, or else the files that `table` names, and annotate from `table`.
+
+        Only new and changed files are read. With neither paths nor a table, the images already in
+        the collection are brought up to date. An unreadable file in a folder is left out, and is
+        listed in the report's `failed`.
+        """
+        from ontolens.adding.add import Addition
+        from ontolens.adding.recipes import AddOptions
+
+        _check_keywords(options, TableOptions)
+        files = [Path(each).expanduser() for group in paths for each in _texts(group)]
+        if paths and not files:
+            raise OntolensError("Nothing to add: the list of paths is empty.")
+        with self._workspace.turn():
+            how = AddOptions(descriptor, pixel_size, scale)
+            addition = Addition(self._workspace.database, files, _optional_path(table), how, options)
+            return addition.run(self._workspace.cache)
+
+    def add_vectors(
+        self,
+        names: Iterable[str],
+        vectors: ArrayLike,
+        annotations: from_values.Columns | None = None,
+        **options: Unpack[TableOptions],
+    ) -> AddReport:
+        """Add your own embeddings, or replace those of known names. Distances are on the vectors as given.
+
+        `annotations` has a column for each property, with an entry for each name.
+        """
+        _check_keywords(options, TableOptions)
+        with self._workspace.write("add") as writer:
+            return add_vectors(writer, names, vectors, annotations, options)
+
+    def annotate(self, file: StrPath | None = None, **options: Unpack[TableOptions]) -> AnnotateReport:
+        """Import a table or an RDF file. It replaces whatever the same file said before."""
+        _check_keywords(options, TableOptions)
+        with self._workspace.write("annotate") as writer:
+            return annotate(writer, _optional_path(file), options)
+
+    def edit(self, images: StrPath | Iterable[StrPath], values: Mapping[str, object]) -> None:
+        """Set properties of images to a value, a list of values or None. An edit holds against any file."""
+        with self._workspace.write("edit") as writer:
+            names = Names(writer, Path())
+            if records := list({image: None for text in _texts(images) for image in names.images(text)}):
+                from_values.edit(writer, records, values)
+
+    def remove(self, *images: StrPath | Iterable[StrPath]) -> int:
+        """Remove images and their annotations, but not their files. Gives the number removed."""
+        with self._workspace.write("remove") as writer:
+            return removing.remove_images(writer, (text for group in images for text in _texts(group)))
+
+    def withdraw(self, source: StrPath) -> int:
+        """Take back all that a table or an RDF file said, or "edits". Gives the number of values."""
+        with self._workspace.write("remove") as writer:
+            return removing.withdraw_source(writer, os.fspath(source))
+
+    # Reading
+
+    @overload
+    def search(
+        self, image: ImageArgument, *, k: int = ..., pixel_size: float | None = ..., **filters: Unpack[FilterOptions]
+    ) -> Hits: ...
+
+    @overload
+    def search(
+        self,
+        image: "ImageArgument | Sequence[ImageArgument] | None" = ...,
+        *,
+        vector: ArrayLike | None = ...,
+        k: int = ...,
+        combine: bool = ...,
+        pixel_size: float | None = ...,
+        **filters: Unpack[FilterOptions],
+    ) -> Hits | list[Hits]: ...
+
+    def search(
+        self,
+        image: "ImageArgument | Sequence[ImageArgument] | None" = None,
+        *,
+        vector: ArrayLike | None = None,
+        k: int = 10,
+        combine: bool = False,
+        pixel_size: float | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Hits | list[Hits]:
+        """The k images nearest to a name, a path, a PIL image or a vector, among those that pass the filter.
+
+        A list of images or a matrix of vectors gives a list of results, or with `combine` one
+        result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
+        """
+        _check_keywords(filters, FilterOptions)
+        if (image is None) == (vector is None) or (isinstance(image, list | tuple) and not image):
+            raise OntolensError("Search with an image or with vector=, and not with both.")
+        if not isinstance(k, numbers.Integral) or k < 1:
+            raise OntolensError(f"k must be a whole number of 1 or more, not {k!r}.")
+        with self._workspace.read() as view:
+            if not view.dimension:
+                raise OntolensError(f"{self.path} holds no images yet. Add some first.")
+            if vector is None:
+                is_batch = isinstance(image, list | tuple)
+                queries = image_queries(view, image if isinstance(image, list | tuple) else [image], pixel_size)
+            else:
+                matrix = checked_vectors(vector, view.dimension).astype(np.float64)
+                is_batch = np.ndim(vector) == 2
+                queries = [
+                    Query(QueryImage(f"vector {n}" if is_batch else "vector"), each) for n, each in enumerate(matrix)
+                ]
+            selection = select(view, self._workspace.engine, filters)
+            if is_batch and not combine:
+                return [nearest(view, selection, [query], k) for query in queries]
+            return nearest(view, selection, queries, k)
+
+    def sheet(self, results: Hits | Sequence[Hits], file: StrPath) -> None:
+        """Draw one or several results as a captioned picture: PNG, JPEG or PDF."""
+        from ontolens.searching.sheet import save_sheet
+
+        with self._workspace.read() as view:
+            save_sheet(view, [results] if isinstance(results, Hits) else results, Path(file).expanduser())
+
+    def names(self, **filters: Unpack[FilterOptions]) -> list[str]:
+        """The names of the images that pass the filter, or of all, sorted."""
+        _check_keywords(filters, FilterOptions)
+        with self._workspace.read() as view:
+            rows = np.flatnonzero(select(view, self._workspace.engine, filters).mask).tolist()
+            return sorted(image.name for image in view.reader.images_in_rows(rows))
+
+    def annotations(self, image: StrPath) -> Annotations:
+        with self._workspace.read() as view:
+            record = Names(view.reader, Path()).image(os.fspath(image))
+            return shown_annotations(view.reader.annotations([record.id])[record.id], view.lexicon)
+
+    def term(self, words: str) -> Iri:
+        """The term with this label or prefixed name, for use in `bind`."""
+        with self._workspace.read() as view:
+            if (term := view.lexicon.term_called(words, None, ())) is None:
+                raise OntolensError(f"No term is called {words!r}.{did_you_mean(words, view.lexicon.labels_for(None))}")
+            return Iri(term[1:-1])
+
+    def sparql(
+        self, query: str, *, bind: Mapping[str, object] | None = None, timeout: float = DEFAULT_TIMEOUT
+    ) -> Results:
+        """Run a SELECT, ASK, CONSTRUCT or DESCRIBE over everything asserted and inferred."""
+        with self._workspace.read() as view:
+            parsed, bound = sparql_query.Query(query, view.lexicon.prefixes), bindings(bind)
+            parsed.check_bound(bound.keys())
+            results = view.with_graph(lambda store: self._workspace.engine.run(store, parsed, bound, timeout))
+            results.notes = unknown_terms(view, parsed, bound)
+            return results
+
+    def info(self) -> Summary:
+        with self._workspace.read() as view:
+            return summarise(view)
+
+    def export(self, file: StrPath) -> None:
+        """Write a table with one row for each image, or all asserted triples as RDF, by the file's extension."""
+        with self._workspace.read() as view:
+            exporting.export(view, Path(file).expanduser())
+
+
+def _texts(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    return [os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _optional_path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
+
+
+def _check_keywords(given: Mapping[str, object], allowed: type) -> None:
+    for keyword in given.keys() - allowed.__annotations__.keys():
+        raise TypeError(f"Unexpected keyword {keyword!r}.{did_you_mean(keyword, allowed.__annotations__)}")

@@ -1,0 +1,1 @@
+"""Simulated images for trying ontolens. Nothing here is real data, and every table says so."""

@@ -1,0 +1,83 @@
+"""The `export` operation: a table with a row for each image, or RDF."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ontolens.annotating.key_column import EXPORTED_NAME
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError
+from ontolens.files import Locator, located, replacing
+from ontolens.storage.records import ImageRecord
+from ontolens.tables.reading import read_tables
+from ontolens.tables.writing import SUFFIXES, write_table
+from ontology import namespaces as ns
+from ontology.lexicon import Lexicon
+from ontology.rdf_files import FORMATS, read_rdf, write_rdf
+from ontology.terms import Term, is_literal
+
+
+def export(view: View, path: Path) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in (*SUFFIXES, *FORMATS):
+        raise OntolensError(f"{path}: export writes a table ({', '.join(SUFFIXES)}) or RDF ({', '.join(FORMATS)}).")
+    _keep_original(view, path)
+    if suffix in SUFFIXES:
+        write_table(_rows(view, path), path)
+    else:
+        with replacing(path) as file:
+            write_rdf(view.reader.triples(inferred=False), file, suffix, view.lexicon.prefixes)
+
+
+def _keep_original(view: View, path: Path) -> None:
+    """A file that annotations came from is overwritten only if it is itself an export."""
+    stored = Locator(view.reader.root).stored(path)
+    if not path.exists() or all(source.name != stored for source in view.reader.sources()):
+        return
+    with suppress(ValueError):
+        if path.suffix.lower() in FORMATS:
+            if (ns.IMAGE, ns.TYPE, ns.CLASS) in read_rdf(path).triples:
+                return
+        elif EXPORTED_NAME in read_tables(path)[0].header:
+            return
+    raise OntolensError(f"{path} is a source of this collection's annotations. Export under another name.")
+
+
+def _rows(view: View, path: Path) -> Iterator[list[object]]:
+    """Terms share a cell. Several literals get a column each, since any separator could be part of one."""
+    lexicon, images = view.lexicon, view.reader.all_images()
+    annotations = view.reader.annotations(image.id for image in images)
+    widths: dict[Term, int] = {}
+    cells: dict[tuple[Term, ...], list[object]] = {}
+    for values in annotations.values():
+        for prop, found in values.items():
+            if prop not in (ns.NAME, ns.FILE_PATH) and (key := (prop, *found)) not in cells:
+                cells[key] = _cells(lexicon, prop, [each for each in found if each != ns.IMAGE])
+                widths[prop] = max(widths.get(prop, 0), len(cells[key]))
+    has_files = any(image.path for image in images)
+    headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
+    yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings]
+
+    from_export = Locator(path.resolve().parent)
+
+    def file_of(image: ImageRecord) -> list[object]:
+        return [from_export.stored(located(view.reader.root, image.path))] if image.path else []
+
+    for image in images:
+        row = [image.name, *file_of(image)]
+        for prop, width in widths.items():
+            filled = cells.get((prop, *annotations[image.id].get(prop, ())), [])
+            row += filled + [None] * (width - len(filled))
+        yield row
+
+
+def _cells(lexicon: Lexicon, prop: Term, values: list[Term]) -> list[object]:
+    if not lexicon.takes_terms(prop) or any(map(is_literal, values)):
+        return [lexicon.plain(each) for each in values]
+
+    def written(term: Term) -> str:
+        label = lexicon.label(term)
+        is_clear = lexicon.terms_called(label, prop) == [term] and (len(values) == 1 or not {";", "|"} & set(label))
+        return label if is_clear else lexicon.compact(term)
+
+    return ["; ".join(sorted(map(written, values)))] if values else []

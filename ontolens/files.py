@@ -1,0 +1,54 @@
+"""Paths as a collection stores them, and files that appear whole or not at all."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from ontolens.errors import OntolensError
+
+StrPath = str | os.PathLike[str]
+
+
+class Locator:
+    """Turns paths into the stored form: links resolved, relative to `root`, with forward slashes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._folders: dict[str, str] = {}
+
+    def stored(self, path: StrPath) -> str:
+        # Plain strings and one resolution for each folder: pathlib would cost more than reading a chip.
+        folder, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)  # noqa: PTH114
+        if folder not in self._folders:
+            resolved = Path(folder).resolve()
+            same_drive = resolved.anchor == self.root.anchor
+            relative = Path(os.path.relpath(resolved, self.root)) if same_drive else resolved
+            self._folders[folder] = "" if relative == Path() else relative.as_posix() + "/"
+        return self._folders[folder] + name
+
+
+def located(root: Path, stored: str) -> Path:
+    return Path(os.path.normpath(root / stored))
+
+
+def content_hash(path: StrPath) -> str:
+    with open(path, "rb") as file:  # noqa: PTH123
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write to a temporary file that takes the place of `path` only once it is complete."""
+    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise OntolensError(f"{path} cannot be written: {error.strerror or error}.") from error
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Reading image files, describing them, and showing them."""

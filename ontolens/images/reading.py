@@ -1,0 +1,179 @@
+"""Decoding image files to pictures, at their full depth and the right way up."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from complexity.dynamic_range import Levels, likely_scale
+from ontolens.errors import OntolensError
+from retrieval.picture import Mask, Picture, Pixels
+
+if TYPE_CHECKING:
+    from tifffile import TiffFile, TiffPage
+
+MAX_PIXELS = 150_000_000
+
+_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PPM", "JPEG2000")
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {  # By TIFF orientation.
+    2: np.fliplr,
+    3: lambda values: np.rot90(values, 2),
+    4: np.flipud,
+    5: lambda values: values.swapaxes(0, 1),
+    6: lambda values: np.rot90(values, -1),
+    7: lambda values: np.rot90(values, 2).swapaxes(0, 1),
+    8: np.rot90,
+}
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+class UnreadableImageError(OntolensError):
+    """One file's fault, which need not stop the others."""
+
+
+@dataclass(frozen=True)
+class Raster:
+    """A page's values as the file has them: rows x columns, or rows x columns x 3."""
+
+    values: np.ndarray
+    valid: Mask | None
+    name: str
+
+    def magnitudes(self) -> Pixels:
+        """The values of the valid pixels."""
+        values = self.values if self.valid is None else self.values[self.valid]
+        return (np.abs(values) if np.iscomplexobj(values) else values).astype(np.float32).ravel()
+
+    def picture(self, levels: Levels | None = None) -> Picture:
+        """Integers are taken as they are displayed, unless `levels` says that they are sonar magnitudes."""
+        is_integer = self.values.dtype.kind in "ui"
+        values = (np.abs(self.values) if np.iscomplexobj(self.values) else self.values).astype(np.float32)
+        if self.valid is not None:
+            values[~self.valid] = 0
+        if levels is not None and not (is_integer and levels.scale == "display"):
+            return Picture.masked(levels.apply(values), self.valid)
+        if not is_integer or values.min() < 0 or values.max() > 65535:
+            likely = "linear" if np.iscomplexobj(self.values) else likely_scale(self.magnitudes())
+            raise OntolensError(
+                f"{self.name} holds {self.values.dtype.name} values, which could be linear amplitude, decibels or"
+                f" display levels. Say which with --scale linear, db or display; they look like {likely}."
+            )
+        return Picture.masked(values / np.float32(self._white(float(values.max()))), self.valid)
+
+    def _white(self, brightest: float) -> int:
+        if self.values.itemsize == 1:
+            return 255
+        # Cameras store 12 bits in 16. A dark 8-bit picture widened to 16 has only multiples of 257.
+        return 4095 if brightest <= 4095 and (self.values % 257).any() else 65535
+
+
+def count_pages(path: Path) -> int:
+    """Each page of a TIFF is an image, and so is each frame of an animation. Overviews are not."""
+    with _decoding(path):
+        if _is_tiff(path):
+            with _open_tiff(path) as tiff:
+                return len(_tiff_pages(tiff))
+        with Image.open(path, formats=_FORMATS) as image:
+            return 1 if image.format == "MPO" else int(getattr(image, "n_frames", 1))
+
+
+def read_raster(path: Path, page: int = 0) -> Raster:
+    with _decoding(path):
+        no_data = None
+        if _is_tiff(path):
+            with _open_tiff(path) as tiff:
+                chosen = _tiff_pages(tiff)[page]
+                _check_size(chosen.imagewidth, chosen.imagelength)
+                no_data = chosen.nodata if "GDAL_NODATA" in chosen.tags else None
+                if chosen.bitspersample > 8:  # Pillow would cut some of these to 8 bits.
+                    return _raster(*_deep_tiff(chosen), no_data, str(path))
+                page = chosen.index
+        with Image.open(path, formats=_FORMATS) as image:
+            if page:
+                image.seek(page)
+            return _raster(*_pillow_values(image), no_data, str(path))
+
+
+def raster_from_pillow(image: Image.Image) -> Raster:
+    with _decoding("The PIL image"):
+        return _raster(*_pillow_values(image), None, "The PIL image")
+
+
+@contextmanager
+def _decoding(name: object) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except UnidentifiedImageError as error:
+        raise UnreadableImageError(f"{name} is not an image, or is damaged.") from error
+    except Exception as error:  # Decoders raise all kinds of error on damaged files.
+        raise UnreadableImageError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise ValueError(f"it has {width:,} x {height:,} pixels, and the limit is {MAX_PIXELS:,} in all")
+
+
+def _raster(values: np.ndarray, valid: Mask | None, no_data: float | None, name: str) -> Raster:
+    masks: list[Any] = [] if valid is None else [valid]
+    if values.dtype.kind in "fc":
+        masks.append(np.atleast_3d(np.isfinite(values)).all(axis=2))
+    if no_data is not None:
+        masks.append(np.atleast_3d(values != no_data).any(axis=2))
+    if values.ndim == 3 and (values[..., :2] == values[..., 2:]).all():
+        values = values[..., 0]
+    return Raster(values, np.logical_and.reduce(masks) if masks else None, name)
+
+
+def _pillow_values(image: Image.Image) -> tuple[np.ndarray, Mask | None]:
+    _check_size(*image.size)
+    image = ImageOps.exif_transpose(image)
+    if image.mode[0] in "IF":
+        values = np.asarray(image)
+        return values, values != image.info["transparency"] if "transparency" in image.info else None
+    if image.has_transparency_data:
+        values = np.asarray(image.convert("RGBA"))
+        return values[..., :3], values[..., 3] >= 128
+    return np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB")), None
+
+
+def _is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in _TIFF_SIGNATURES
+
+
+def _open_tiff(path: Path) -> "TiffFile":
+    from tifffile import TiffFile
+
+    return TiffFile(path)
+
+
+def _tiff_pages(tiff: "TiffFile") -> list["TiffPage"]:
+    pages = [page.aspage() for page in tiff.pages]
+    if not pages:
+        raise ValueError("it has no pages")
+    return [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
+
+
+def _deep_tiff(page: "TiffPage") -> tuple[np.ndarray, Mask | None]:
+    values: Any = page.asarray()
+    values = np.atleast_3d(np.moveaxis(values, 0, -1) if page.axes.startswith("S") else values)
+    values = _UPRIGHT.get(page.tags.valueof("Orientation"), np.asarray)(values)
+    has_alpha = any(extra in (1, 2) for extra in page.extrasamples)
+    bands = values.shape[2] - has_alpha
+    if bands not in (1, 3) or page.photometric not in (0, 1, 2):
+        raise ValueError(f"it has {bands} bands of more than 8 bits that are neither grey nor RGB")
+    valid = values[..., -1] > values[..., -1].max() / 2 if has_alpha else None
+    values = values[..., 0] if bands == 1 else values[..., :3]
+    if page.photometric == 0 and values.dtype.kind == "u":  # White is zero.
+        values = 2**page.bitspersample - 1 - values
+    return values, valid

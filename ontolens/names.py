@@ -1,0 +1,77 @@
+"""Finding the image that a user means by a path, a name or the end of a name."""
+
+import os
+from pathlib import Path
+
+from ontolens.errors import OntolensError, listed
+from ontolens.files import Locator, content_hash
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import ImageRecord, lookup_key, without_suffix
+from ontology.lexicon import did_you_mean
+
+
+class Names:
+    """Paths are taken relative to `base`; with None, all text is a name."""
+
+    def __init__(self, reader: Reader, base: Path | None) -> None:
+        self._reader = reader
+        self._base = base
+        self._locator = Locator(reader.root)
+
+    def file(self, text: str) -> str | None:
+        """The existing file that the text is a path to."""
+        if self._base is None:
+            return None
+        path = os.path.join(self._base, text.replace("\\", "/"))  # noqa: PTH118
+        return path if os.path.isfile(path) else None  # noqa: PTH113
+
+    def at(self, path: str) -> list[ImageRecord]:
+        """The images in a file, one for each page."""
+        return self._reader.images_at(self._locator.stored(path))
+
+    def matches(self, text: str) -> list[ImageRecord]:
+        """Every image that the text could mean. A path to a file wins over a name."""
+        path = self.file(text)
+        if path is None:
+            return self._called(text)
+        if images := self.at(path):
+            return images
+        # Another file of the same name is another image, unless it is a copy.
+        return [image for image in self._called(text) if image.content_hash == content_hash(path)]
+
+    def _called(self, text: str) -> list[ImageRecord]:
+        if exact := self._reader.image_named(text):
+            return [exact]
+        text = text.replace("\\", "/").removeprefix("./")
+        stem, key = without_suffix(text), lookup_key(text)
+        found = self._reader.images_ending(text)
+        if stem != text:
+            found += [each for each in self._reader.images_ending(stem) if lookup_key(each.name).startswith(key)]
+        if not found and "/" in text:  # More of the path than the name holds.
+            same_stem = self._reader.images_ending(stem.rpartition("/")[2])
+            found = [each for each in same_stem if lookup_key(each.path or "").startswith(key)]
+        same_case = [each for each in found if f"/{without_suffix(each.name)}".endswith(f"/{stem}")]
+        return same_case or found
+
+    def images(self, text: str) -> list[ImageRecord]:
+        """The one image that the text means, or every page of the one file that it is a path to."""
+        found = self.matches(text)
+        if len(found) == 1 or (found and self.file(text)):
+            return found
+        if found:
+            raise _ambiguous(text, found)
+        if self.file(text):
+            raise OntolensError(f"{text!r} is a file that is not in the collection. Add it first.")
+        stem = without_suffix(text).rpartition("/")[2]
+        near = [without_suffix(name).rpartition("/")[2] for name in self._reader.names_near(stem, 50)]
+        raise OntolensError(f"{text!r} names no file, and no image in the collection.{did_you_mean(stem, near)}")
+
+    def image(self, text: str) -> ImageRecord:
+        found = self.images(text)
+        if len(found) > 1:
+            raise _ambiguous(text, found)
+        return found[0]
+
+
+def _ambiguous(text: str, found: list[ImageRecord]) -> OntolensError:
+    return OntolensError(f"{text!r} could be {listed(sorted(each.name for each in found))}. Give more of the name.")

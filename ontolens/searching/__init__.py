@@ -1,0 +1,1 @@
+"""From a filter and a query image to ranked hits."""

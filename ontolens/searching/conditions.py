@@ -1,0 +1,133 @@
+"""`--has` conditions: filters for people who write no SPARQL. They become plans directly."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError, listed
+from ontolens.names import Names
+from ontolens.tables.literals import parse_date, parse_number
+from ontolens.tables.reading import as_cell
+from ontology import namespaces as ns
+from ontology import terms
+from ontology.lexicon import did_you_mean, fold
+from ontology.sparql.plan import And, Compare, Has, Is, Not, Or, Plan
+from ontology.terms import Term
+
+HasArgument = str | Sequence[str] | Mapping[str, object]
+
+_CONDITION = re.compile(r"\s*(<[^<>\s]+>|[^!=<>]+?)\s*(?:(!=|<=|>=|==?|<|>)\s*(.*?))?\s*", re.DOTALL)
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Condition(NamedTuple):
+    text: str
+    prop: Term
+    plan: Plan
+    hint: str = ""
+    """What to say if no image passes."""
+
+
+def parse_conditions(view: View, has: HasArgument) -> list[Condition]:
+    if isinstance(has, Mapping):
+        lists = {words: value if isinstance(value, list | tuple | set) else [value] for words, value in has.items()}
+        cells = {words: [as_cell(each) for each in values] for words, values in lists.items()}
+        return [
+            _equality(view, f"{words}={','.join(each)}", find_property(view, words), each)
+            for words, each in cells.items()
+        ]
+    return [_parse(view, text) for text in ([has] if isinstance(has, str) else has)]
+
+
+def find_property(view: View, words: str) -> Term:
+    lexicon = view.lexicon
+    prop = lexicon.any_property(words)
+    if prop not in view.predicates:  # Prefer one in use, such as an undeclared dwc:sex for "sex".
+        used = [
+            each
+            for each in view.predicates
+            if fold(lexicon.local_name(each)) == fold(words) and view.holder_count(each)
+        ]
+        prop = used[0] if len(used) == 1 else prop
+    if prop is None or (prop not in view.predicates and prop not in lexicon.properties):
+        known = sorted(lexicon.heading(each) for each in view.predicates - {ns.TYPE} if view.holder_count(each))
+        raise OntolensError(
+            f"There is no property {words!r}.{did_you_mean(words, [*known, *lexicon.aliases])}"
+            f" The images have: {listed(known, most=30)}."
+        )
+    return prop
+
+
+def _parse(view: View, text: str) -> Condition:
+    match = _CONDITION.fullmatch(text)
+    if not match or match[3] == "":
+        raise OntolensError(f"--has takes PROPERTY=VALUE, or !=, <, <=, > or >= in place of =, and not {text!r}.")
+    prop, symbol, value = find_property(view, match[1]), match[2], match[3]
+    if symbol is None:
+        return Condition(text, prop, Has(prop))
+    if symbol in _ORDERINGS:
+        return Condition(text, prop, Has(prop, _ordering(view, text, prop, symbol, value)))
+    is_one_value = "," not in value or bool(_matching(view, prop, value))
+    condition = _equality(view, text, prop, [value] if is_one_value else [each.strip() for each in value.split(",")])
+    return Condition(text, prop, And((Has(prop), Not(condition.plan)))) if symbol == "!=" else condition
+
+
+def _equality(view: View, text: str, prop: Term, values: list[str]) -> Condition:
+    lexicon, tests, hint = view.lexicon, list[Plan](), ""
+    for value in values:
+        number = parse_number(value) if view.column(prop).is_number.any() and "," not in value else None
+        if number is not None:
+            tests.append(Compare("=", terms.number(number)))
+        if number is not None and view.column(prop).is_number.all():
+            continue
+        found = _matching(view, prop, value)
+        tests.append(Is(tuple(found)))
+        if not found and number is None:
+            used = sorted(as_cell(lexicon.plain(each)) for each in view.values(prop))
+            hint = did_you_mean(value, used[:5000] + (lexicon.labels_for(prop) if lexicon.takes_terms(prop) else []))
+            if lexicon.takes_terms(prop):
+                in_use = f" In use: {listed(used, most=20)}." if used else ""
+                raise OntolensError(f"--has {text}: {lexicon.heading(prop)} has no term {value!r}.{hint}{in_use}")
+    return Condition(text, prop, Has(prop, Or(tuple(tests)) if tests else Is(())), hint)
+
+
+def _matching(view: View, prop: Term, value: str) -> list[Term]:
+    """The values that the words stand for, whatever their letter case."""
+    if prop == ns.NAME:
+        return [terms.text(image.name) for image in Names(view.reader, None).matches(value)]
+    found = view.literals(prop).get(fold(value), [])
+    if not found and (term := view.lexicon.term_called(value, prop, view.values(prop))):
+        return [term] if term in view.lexicon or term in view.values(prop) else []
+    return found
+
+
+def _ordering(view: View, text: str, prop: Term, symbol: str, value: str) -> Plan:
+    column = view.column(prop)
+    if (number := parse_number(value)) and "," not in value and (column.is_number.any() or not len(column.rows)):
+        return Compare(symbol, terms.number(number))
+    dates = {term: day for term in view.values(prop) if isinstance(day := terms.to_python(term), date)}
+    if dates and (limit := parse_date(value)):
+        with suppress(TypeError):  # Times with and without a zone do not compare.
+            return Is(tuple(term for term, day in dates.items() if _ORDERINGS[symbol](_like(day, limit), limit)))
+    if dates or column.is_number.any() or not len(column.rows):
+        raise OntolensError(
+            f"--has {text}: {symbol} needs {'a date such as 2024-05-31' if dates else 'a number such as 12.5'}."
+        )
+    raise OntolensError(
+        f"--has {text}: {view.lexicon.heading(prop)} holds neither numbers nor dates, so only = and != work."
+    )
+
+
+def _like(day: date, limit: date) -> date:
+    if isinstance(limit, datetime):
+        return day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
+    return day.date() if isinstance(day, datetime) else day

@@ -1,0 +1,135 @@
+"""From a filter to a row mask: by columns where the planner can, and by Oxigraph otherwise."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypedDict
+
+import numpy as np
+
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError, counted, listed
+from ontolens.searching.conditions import HasArgument, parse_conditions
+from ontology import namespaces as ns
+from ontology import terms
+from ontology.sparql.columns import Evaluator, Mask
+from ontology.sparql.engine import DEFAULT_TIMEOUT, Engine
+from ontology.sparql.plan import NeedsOxigraphError, Plan
+from ontology.sparql.planner import plan_filter
+from ontology.sparql.query import Filter, Query
+from ontology.terms import Term
+
+
+class FilterOptions(TypedDict, total=False):
+    where: str | None
+    """A SPARQL graph pattern over ?image, or a whole SELECT."""
+    has: HasArgument | None
+    """Conditions such as "view=dorsal" or "depth>30", or a value or list of values for each property."""
+    bind: Mapping[str, object] | None
+    """Values for variables in `where`."""
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Selection:
+    mask: Mask
+    text: str
+    """The filter in the user's words."""
+    lacking: dict[str, int]
+    """For each property in the filter that some images lack, how many."""
+    notes: list[str]
+
+
+def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
+    parts: list[tuple[str, Mask, str]] = []  # Each condition's text, mask and hint.
+    mentioned: list[Term] = []
+    notes: list[str] = []
+    where, bound = options.get("where"), bindings(options.get("bind"))
+    for condition in parse_conditions(view, options.get("has") or ()):
+        parts.append((condition.text, Evaluator(view, {}, strict=False).mask(condition.plan), condition.hint))
+        mentioned.append(condition.prop)
+    if where is not None:
+        query, plan = _prepared(where, tuple(view.lexicon.prefixes.items()), frozenset(bound))
+        mask = _where_mask(view, engine, query, plan, bound, options.get("timeout", DEFAULT_TIMEOUT))
+        notes = unknown_terms(view, query, bound)
+        parts.append((_shown(query, bound), mask, ""))
+        mentioned += query.mentioned
+    elif bound:
+        raise OntolensError("bind sets variables in `where`, and there is no `where`.")
+
+    mask, total, lacking = view.images, view.holder_count(ns.NAME), {}
+    for _, passed, _ in parts:
+        mask = mask & passed
+    for prop in mentioned:
+        is_image_property = view.holder_count(prop) if prop in view.predicates else prop in view.lexicon.properties
+        if is_image_property and view.holder_count(prop) < total:
+            lacking[view.lexicon.heading(prop)] = total - view.holder_count(prop)
+    notes += [f"No {prop} is known for {counted(count, 'image')}, of {total:,}." for prop, count in lacking.items()]
+    if parts and not mask.any():
+        notes.append(_why_none(view, parts, mentioned))
+    return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes)
+
+
+def bindings(bind: Mapping[str, object] | None) -> dict[str, Term]:
+    return {name.lstrip("?$"): terms.from_python(value) for name, value in (bind or {}).items()}
+
+
+def unknown_terms(view: View, query: Query, bound: Mapping[str, Term]) -> list[str]:
+    """Warnings about `:` names that nothing has. An unknown `ol:` name can only be a slip, and is refused."""
+    notes = []
+    for term in [*query.mentioned, *bound.values()]:
+        if term.startswith((f"<{ns.OL}", f"<{ns.OWN}")) and term not in view.lexicon and term not in view.predicates:
+            if term.startswith(ns.OL, 1):
+                raise OntolensError(view.lexicon.unknown(term))
+            if not view.reader.is_value(term):
+                notes.append(view.lexicon.unknown(term))
+    return notes
+
+
+@lru_cache(maxsize=256)
+def _prepared(
+    text: str, prefixes: tuple[tuple[str, str], ...], parameters: frozenset[str]
+) -> tuple[Filter, Plan | None]:
+    query = Filter(text, dict(prefixes))
+    query.check_bound(parameters)
+    return query, plan_filter(query, parameters)
+
+
+def _where_mask(
+    view: View, engine: Engine, query: Filter, plan: Plan | None, bound: Mapping[str, Term], timeout: float
+) -> Mask:
+    if plan is not None:
+        with suppress(NeedsOxigraphError):
+            return Evaluator(view, bound).mask(plan)
+    images = view.with_graph(lambda store: engine.images(store, query, bound, timeout))
+    mask = np.zeros(view.row_count, np.bool_)
+    mask[view.reader.rows_of(images)] = True
+    return mask
+
+
+def _shown(query: Filter, bound: Mapping[str, Term]) -> str:
+    values = "".join(f", ?{name} = {terms.lexical(term)}" for name, term in bound.items())
+    return " ".join(query.text.split()) + values
+
+
+def _why_none(view: View, parts: list[tuple[str, Mask, str]], mentioned: list[Term]) -> str:
+    counts = [int(np.count_nonzero(passed & view.images)) for _, passed, _ in parts]
+    if all(counts):
+        each = "; ".join(f"{count:,} pass {text}" for (text, _, _), count in zip(parts, counts, strict=True))
+        return f"No image passes all the conditions together: {each}."
+    text, _, hint = parts[counts.index(0)]
+    ranges = [
+        _holdings(view, prop)
+        for prop in dict.fromkeys(mentioned)
+        if prop in view.predicates and view.holder_count(prop)
+    ]
+    return " ".join([f"No image passes {text}.{hint}", *ranges])
+
+
+def _holdings(view: View, prop: Term) -> str:
+    column, lexicon = view.column(prop), view.lexicon
+    if column.is_number.all():
+        return f"{lexicon.heading(prop)} runs from {column.numbers.min():g} to {column.numbers.max():g}."
+    values = sorted(each if terms.is_literal(each) else lexicon.compact(each) for each in view.values(prop))
+    return f"{lexicon.heading(prop)} has the values {listed(values, most=8)}."

@@ -1,0 +1,94 @@
+"""What a search returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from ontolens.storage.records import ImageRecord
+from ontolens.tables.reading import as_cell
+from ontology import namespaces as ns
+from ontology.lexicon import Lexicon
+from ontology.terms import Term, Value
+
+if TYPE_CHECKING:
+    from retrieval.picture import Picture
+
+Annotations = dict[str, Value | list[Value]]
+
+
+def shown_annotations(values: dict[Term, list[Term]], lexicon: Lexicon) -> Annotations:
+    """Terms by their labels, and a list where a property has several values."""
+    shown: Annotations = {}
+    for prop, found in values.items():
+        if prop not in (ns.NAME, ns.FILE_PATH):
+            plain = [lexicon.plain(each) for each in found if each != ns.IMAGE]
+            if plain:
+                shown[lexicon.heading(prop)] = plain[0] if len(plain) == 1 else sorted(plain, key=str)
+    return shown
+
+
+def as_text(value: Value | list[Value]) -> str:
+    """An annotation for reading, with numbers rounded."""
+    if isinstance(value, list):
+        return "; ".join(map(as_text, value))
+    return f"{value:.6g}" if isinstance(value, float) else as_cell(value)
+
+
+@dataclass(frozen=True)
+class Hit:
+    rank: int
+    name: str
+    distance: float
+    annotations: Annotations
+    """What is asserted of the image; inferred values are left out."""
+    path: Path | None
+
+
+@dataclass(frozen=True)
+class QueryImage:
+    """An image from the collection (`record`), one from outside (`picture`), or neither for a vector."""
+
+    name: str
+    record: ImageRecord | None = None
+    picture: "Picture | None" = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Hits(Sequence[Hit]):
+    """The nearest images, nearest first."""
+
+    hits: list[Hit]
+    queries: list[QueryImage]
+    filter: str
+    candidates: int
+    """How many images passed the filter, not counting the query."""
+    lacking: dict[str, int]
+    """For each property in the filter that some images lack, how many."""
+    notes: list[str]
+
+    @property
+    def query(self) -> str:
+        return ", ".join(each.name for each in self.queries)
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        return self.hits[index]
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def to_dict(self) -> dict[str, Any]:
+        hits = [vars(hit) | {"path": hit.path and str(hit.path)} for hit in self.hits]
+        return {
+            "query": self.query,
+            "candidates": self.candidates,
+            "hits": hits,
+            "lacking": self.lacking,
+            "notes": self.notes,
+        }

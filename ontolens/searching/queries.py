@@ -1,0 +1,79 @@
+"""From what a user searches with (a name, a path, a PIL image or a vector) to a query vector."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError
+from ontolens.files import StrPath
+from ontolens.names import Names
+from ontolens.searching.hits import QueryImage
+from ontolens.storage.records import GIVEN_VECTORS
+from retrieval.index import Floats
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from ontolens.images.reading import Raster
+
+ImageArgument: TypeAlias = "StrPath | Image"
+
+
+class Query(NamedTuple):
+    image: QueryImage
+    vector: Floats
+    row: int | None = None
+    """Its row, if it is in the collection."""
+
+
+def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float | None) -> list[Query]:
+    reader, names = view.reader, Names(view.reader, Path())
+    queries = []
+    for image in images:
+        text = os.fspath(image) if isinstance(image, str | os.PathLike) else None
+        if text is None or ((file := names.file(text)) and not names.at(file)):
+            queries.append(_outside_query(view, image, pixel_size))
+        else:
+            record = names.image(text)
+            row = reader.row_of(record.id)
+            queries.append(Query(QueryImage(record.name, record), reader.vectors([row], view.dimension)[0], row))
+    return queries
+
+
+def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -> Query:
+    """Describe an image as the collection's latest was: at its levels and, unless told, its pixel size."""
+    from ontolens.images.describing import describe_picture, descriptor_named, zoom_for
+
+    name, raster = _read(image)
+    stored, like = view.reader.setting("descriptor"), view.reader.last_image()
+    if stored["name"] == GIVEN_VECTORS:
+        raise OntolensError("This collection holds its user's own vectors. Search it with a name or a vector.")
+    descriptor = descriptor_named(stored["name"])
+    if descriptor.version != stored["version"]:
+        raise OntolensError(
+            f"The {descriptor.name} descriptor has changed. Run `ontolens add` on the collection to update it."
+        )
+    # An 8-bit picture is a display copy, whatever the collection's own files hold.
+    picture = raster.picture(like.levels if like and raster.values.itemsize > 1 else None)
+    zoom = zoom_for(descriptor, pixel_size, view.reader.setting("ground_resolution"))
+    return Query(QueryImage(name, picture=picture), describe_picture(descriptor, picture, zoom).astype(np.float64))
+
+
+def _read(image: object) -> tuple[str, "Raster"]:
+    from PIL.Image import Image
+
+    from ontolens.images.reading import count_pages, raster_from_pillow, read_raster
+
+    if isinstance(image, Image):
+        return Path(getattr(image, "filename", "") or "image").name, raster_from_pillow(image)
+    if not isinstance(image, str | os.PathLike):
+        raise OntolensError(
+            f"A query is a name, a path or a PIL image, not {type(image).__name__}. For a vector, use vector=."
+        )
+    if (pages := count_pages(Path(image))) > 1:
+        raise OntolensError(f"{image} has {pages} pages. Save the one to search with as a file of its own.")
+    return os.fspath(image), read_raster(Path(image))

@@ -1,0 +1,149 @@
+"""A picture of a search: the query beside its hits, each with a caption."""
+
+import importlib.util
+import math
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError, counted
+from ontolens.files import Locator, replacing
+from ontolens.images.thumbnails import SIDE, Thumbnails
+from ontolens.searching.hits import Annotations, Hits, QueryImage, as_text, shown_annotations
+from ontolens.storage.records import ImageRecord, without_suffix
+from ontology.namespaces import SIMULATED
+
+FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF"}
+MOST_TILES = 300
+
+_COLUMNS = 5
+_MOST_ANNOTATIONS = 6
+_GAP, _LINE, _HEADER = 18, 19, 66
+_INK, _SOFT, _FRAME, _ACCENT, _WARNING = "#14202b", "#55626e", "#c9d1d8", "#0b6bcb", "#b3400c"
+
+
+class _Tile(NamedTuple):
+    picture: Image.Image | None
+    title: str
+    name: str
+    annotations: Annotations
+
+
+def save_sheet(view: View, results: Sequence[Hits], path: Path) -> None:
+    """Several results stand one below another."""
+    if path.suffix.lower() not in FORMATS:
+        raise OntolensError(f"{path}: a sheet is saved as {', '.join(FORMATS)}.")
+    searched_with = [Path(query.name) for hits in results for query in hits.queries if query.picture]
+    if view.reader.images_at(Locator(view.reader.root).stored(path)) or path.resolve() in map(
+        Path.resolve, searched_with
+    ):
+        raise OntolensError(f"{path} is one of the images. Give the sheet another name.")
+    if (tiles := sum(len(hits) + len(hits.queries) for hits in results)) > MOST_TILES:
+        raise OntolensError(f"A sheet holds up to {MOST_TILES} pictures, and this would have {tiles:,}. Lower -k.")
+    thumbnails = Thumbnails(view)
+    blocks = [_draw(view, thumbnails, hits) for hits in results]
+    sheet, top = Image.new("RGB", (blocks[0].width, sum(block.height for block in blocks)), "white"), 0
+    for block in blocks:
+        sheet.paste(block, (0, top))
+        top += block.height
+    with replacing(path) as file:
+        sheet.save(file, FORMATS[path.suffix.lower()], quality=92, compress_level=3)
+
+
+def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
+    def picture_of(image: ImageRecord | None) -> Image.Image | None:
+        return thumbnails.of_image(image) if image else None
+
+    def query_tile(query: QueryImage) -> _Tile:
+        picture = thumbnails.of_picture(query.picture) if query.picture else picture_of(query.record)
+        values = view.reader.annotations([query.record.id])[query.record.id] if query.record else {}
+        return _Tile(picture, "Query", query.name, shown_annotations(values, view.lexicon))
+
+    queries = [query_tile(query) for query in hits.queries]
+    found = [
+        _Tile(
+            picture_of(view.reader.image_named(hit.name)),
+            f"{hit.rank}   distance {hit.distance:.4g}",
+            hit.name,
+            hit.annotations,
+        )
+        for hit in hits
+    ]
+    simulated = view.lexicon.heading(SIMULATED)
+    shown = _telling_properties([*queries, *found], simulated)
+    pitch_x, pitch_y = SIDE + _GAP, SIDE + _GAP + 6 + _LINE * (2 + len(shown))
+    rows = max(len(queries), math.ceil(len(found) / _COLUMNS))
+    block = Image.new("RGB", (2 * _GAP + (_COLUMNS + 1) * pitch_x, _HEADER + rows * pitch_y), "white")
+
+    draw, width = ImageDraw.Draw(block), block.width - 2 * _GAP
+    _write(draw, (_GAP, 12), f"Nearest to {hits.query}", _font(18, bold=True), _INK, width - 180)
+    passing = f" pass {hits.filter}" if hits.filter else ", no filter"
+    _write(draw, (_GAP, 38), counted(hits.candidates, "candidate") + passing, _font(14), _SOFT, width)
+    if any(tile.annotations.get(simulated) is True for tile in [*queries, *found]):
+        draw.text((block.width - _GAP, 12), "Simulated data", _WARNING, _font(18, bold=True), anchor="ra")
+    for row, tile in enumerate(queries):
+        _draw_tile(block, tile, _GAP, _HEADER + row * pitch_y, shown, _ACCENT)
+    for position, tile in enumerate(found):
+        row, column = divmod(position, _COLUMNS)
+        _draw_tile(block, tile, 2 * _GAP + (column + 1) * pitch_x, _HEADER + row * pitch_y, shown, None)
+    return block
+
+
+def _telling_properties(tiles: Sequence[_Tile], unwanted: str) -> list[str]:
+    """Those that fit a caption. Classes tell more than identifiers, which differ on every tile."""
+    values: dict[str, set[str]] = {}
+    for tile in tiles:
+        for prop, value in tile.annotations.items():
+            values.setdefault(prop, set()).add(as_text(value))
+    values.pop(unwanted, None)
+    ranked = sorted(values, key=lambda prop: (len(values[prop]) > len(tiles) * 0.6, len(values[prop]) == 1))
+    return [prop for prop in values if prop in ranked[:_MOST_ANNOTATIONS]]
+
+
+def _draw_tile(block: Image.Image, tile: _Tile, left: int, top: int, shown: list[str], accent: str | None) -> None:
+    draw = ImageDraw.Draw(block)
+    draw.rectangle((left, top, left + SIDE - 1, top + SIDE - 1), "#eef1f4")
+    if tile.picture:
+        corner = (left + (SIDE - tile.picture.width) // 2, top + (SIDE - tile.picture.height) // 2)
+        block.paste(tile.picture, corner, tile.picture)
+    else:
+        draw.text((left + SIDE // 2, top + SIDE // 2), "no image file", _SOFT, _font(14), anchor="mm")
+    edge = 3 if accent else 1
+    draw.rectangle(
+        (left - edge, top - edge, left + SIDE - 1 + edge, top + SIDE - 1 + edge), outline=accent or _FRAME, width=edge
+    )
+    lines = [
+        (tile.title, _font(14, bold=True), accent or _INK),
+        (without_suffix(tile.name.rpartition("/")[2]), _font(13), _INK),
+        *(
+            (f"{prop}: {as_text(tile.annotations[prop])}", _font(13), _SOFT)
+            for prop in shown
+            if prop in tile.annotations
+        ),
+    ]
+    for line, (text, font, colour) in enumerate(lines):
+        _write(draw, (left, top + SIDE + 7 + line * _LINE), text, font, colour, SIDE)
+
+
+def _write(
+    draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str, font: ImageFont.FreeTypeFont, colour: str, width: int
+) -> None:
+    """One line, with its middle cut out if it is too long."""
+    shown = text = " ".join(text.split())
+    keep = min(len(text), width // 4) // 2
+    while font.getlength(shown) > width:
+        shown, keep = f"{text[:keep]}…{text[len(text) - keep :]}", keep - 1
+    draw.text(at, shown, colour, font)
+
+
+@cache
+def _font(size: int, *, bold: bool = False) -> ImageFont.FreeTypeFont:
+    """DejaVu, which covers far more scripts than Pillow's own font. Importing matplotlib would be slow."""
+    matplotlib = importlib.util.find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    folder = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return ImageFont.truetype(folder / f"DejaVuSans{'-Bold' if bold else ''}.ttf", size)

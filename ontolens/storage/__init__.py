@@ -1,0 +1,1 @@
+"""`collection.sqlite`, the only truth about a collection."""

@@ -1,0 +1,209 @@
+"""Questions to the database, all answered within one transaction.
+
+Lists of ids travel as one JSON parameter. CROSS JOIN fixes the join order in SQLite.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ontolens.storage.records import ImageRecord, Revision, Source, SourceKind, lookup_key
+from ontology.lexicon import Lexicon
+from ontology.namespaces import PIXEL_SIZE, PREFIXES
+from ontology.terms import Kind, Term, Triple
+
+_IMAGE = ", ".join(f"images.{field}" for field in ImageRecord._fields)
+_AS_TEXT = "CROSS JOIN terms p ON p.id = predicate CROSS JOIN terms o ON o.id = object"
+_ASSERTED = f"source IS NOT (SELECT id FROM sources WHERE kind = '{SourceKind.INFERENCE}')"
+_PREDICATE = "predicate = (SELECT id FROM terms WHERE text = ?)"
+
+
+def as_json(items: Iterable[int | str]) -> str:
+    return json.dumps(list(items))
+
+
+class Reader:
+    def __init__(self, connection: sqlite3.Connection, root: Path) -> None:
+        self.connection = connection
+        self.root = root
+
+    def rows(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def values(self, sql: str, *parameters: object) -> list[Any]:
+        return [value for (value,) in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        row = self.rows(sql, *parameters).fetchone()
+        return row[0] if row else None
+
+    # Revisions and settings
+
+    def revision(self, number: int | None = None) -> Revision:
+        """The revision with this number, or the latest; revision 0 if there is none."""
+        sql = "SELECT number, token, row_count FROM revisions WHERE number <= ? ORDER BY number DESC LIMIT 1"
+        return Revision(*(self.rows(sql, 2**62 if number is None else number).fetchone() or (0, "", 1)))
+
+    def changed_since(self, revision: Revision) -> list[int]:
+        return self.values("SELECT subject FROM changes WHERE revision > ?", revision.number)
+
+    def setting(self, key: str, default: Any = None) -> Any:
+        stored = self.value("SELECT value FROM settings WHERE key = ?", key)
+        return default if stored is None else json.loads(stored)
+
+    # Terms and triples
+
+    def term_id(self, term: Term) -> int | None:
+        found: int | None = self.value("SELECT id FROM terms WHERE text = ?", term)
+        return found
+
+    def texts(self, ids: Iterable[int]) -> dict[int, Term]:
+        return dict(
+            self.rows("SELECT terms.id, text FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value", as_json(ids))
+        )
+
+    def triples(self, subjects: Iterable[int] | None = None, *, inferred: bool) -> Iterator[Triple]:
+        """What holds of these subjects, or of all: each triple once, in order of subject."""
+        chosen = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?))"
+        return self.rows(
+            f"""SELECT s.text, p.text, o.text FROM triples CROSS JOIN terms s ON s.id = subject {_AS_TEXT}
+            WHERE active {chosen} {"" if inferred else f"AND {_ASSERTED}"} GROUP BY subject, predicate, object""",
+            *([] if subjects is None else [as_json(subjects)]),
+        )
+
+    def lexicon(self) -> Lexicon:
+        resources = self.values(f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}")
+        prefixes = PREFIXES | self.setting("prefixes", {})
+        return Lexicon(self.triples(resources, inferred=False), prefixes, self.setting("aliases", {}))
+
+    def annotations(self, images: Iterable[int]) -> dict[int, dict[Term, list[Term]]]:
+        """The asserted values of each image's properties."""
+        found: dict[int, dict[Term, list[Term]]] = {image: {} for image in images}
+        sql = f"""SELECT subject, p.text, o.text FROM json_each(?) j CROSS JOIN triples ON subject = j.value
+            {_AS_TEXT} WHERE active AND {_ASSERTED}"""
+        for image, predicate, value in self.rows(sql, as_json(found)):
+            if value not in (values := found[image].setdefault(predicate, [])):
+                values.append(value)
+        return found
+
+    def predicates(self) -> list[Term]:
+        return self.values("SELECT text FROM predicates CROSS JOIN terms USING (id)")
+
+    def is_value(self, term: Term) -> bool:
+        return bool(
+            self.value("SELECT 1 FROM triples WHERE predicate IN predicates AND object = ?", self.term_id(term))
+        )
+
+    def objects(self, predicate: Term, *, unless_from: Source | None = None) -> list[Term]:
+        """The distinct values of a property, inferred ones included."""
+        other, source = ("AND source IS NOT (SELECT id FROM sources WHERE kind = ? AND name = ?)", unless_from or ())
+        return self.values(
+            f"""SELECT text FROM terms WHERE id IN
+            (SELECT DISTINCT object FROM triples WHERE {_PREDICATE} AND active {other if source else ""})""",
+            predicate,
+            *source,
+        )
+
+    def column_entries(self, predicate: Term, images: Iterable[int] | None) -> sqlite3.Cursor:
+        """Image, vector row, value, kind and number for each value that these images, or all, have."""
+        start = "triples" if images is None else "json_each(?) j CROSS JOIN triples NOT INDEXED ON subject = j.value"
+        return self.rows(
+            f"""SELECT subject, row, object, kind, number FROM {start}
+            CROSS JOIN vectors ON image = subject CROSS JOIN terms ON terms.id = object
+            WHERE {_PREDICATE} AND active""",
+            *([] if images is None else [as_json(images)]),
+            predicate,
+        )
+
+    def sources(self) -> dict[Source, int]:
+        """How many triples in force each source gives."""
+        sql = """SELECT kind, name, count FROM (SELECT source, sum(active) AS count FROM triples GROUP BY source)
+            CROSS JOIN sources ON id = source"""
+        return {Source(SourceKind(kind), name): count for kind, name, count in self.rows(sql)}
+
+    # Images and vectors
+
+    def _images(self, clauses: str, *parameters: object) -> list[ImageRecord]:
+        return [ImageRecord(*row) for row in self.rows(f"SELECT {_IMAGE} FROM {clauses}", *parameters)]
+
+    def image_count(self) -> int:
+        return int(self.value("SELECT count(*) FROM images"))
+
+    def all_images(self) -> list[ImageRecord]:
+        return self._images("images ORDER BY id")
+
+    def images_at(self, path: str) -> list[ImageRecord]:
+        return self._images("images WHERE path = ? ORDER BY page", path)
+
+    def image_in_folder(self, folder: str) -> ImageRecord | None:
+        prefix = f"{folder}/" if folder else ""
+        inside = "path > ?1 AND path < ?1 || char(0x10FFFF) AND NOT instr(substr(path, length(?1) + 1), '/')"
+        return next(iter(self._images(f"images WHERE {inside} LIMIT 1", prefix)), None)
+
+    def count_with_pixel_size(self) -> int:
+        return int(self.value(f"SELECT count(*) FROM triples WHERE {_PREDICATE}", PIXEL_SIZE))
+
+    def images_with_content(self, content_hash: str) -> list[ImageRecord]:
+        return self._images("images WHERE content_hash = ?", content_hash)
+
+    def image_named(self, name: str) -> ImageRecord | None:
+        return next(iter(self._images("images WHERE name = ?", name)), None)
+
+    def images_ending(self, stem: str) -> list[ImageRecord]:
+        """The images whose name, less its extension and in any letter case, ends in these components."""
+        key = lookup_key(stem)
+        return self._images("images WHERE lookup >= ? AND lookup < ?", key, key[:-1] + chr(ord("/") + 1))
+
+    def names_near(self, stem: str, count: int) -> list[str]:
+        """Names that sort close to this one."""
+        return self.values(
+            """SELECT * FROM (SELECT name FROM images WHERE lookup < ?1 ORDER BY lookup DESC LIMIT ?2)
+            UNION ALL SELECT * FROM (SELECT name FROM images WHERE lookup >= ?1 ORDER BY lookup LIMIT ?2)""",
+            lookup_key(stem),
+            count,
+        )
+
+    def last_image(self) -> ImageRecord | None:
+        return next(iter(self._images("images ORDER BY id DESC LIMIT 1")), None)
+
+    def images_in_rows(self, rows: Iterable[int]) -> list[ImageRecord]:
+        joined = "json_each(?) j CROSS JOIN vectors ON row = j.value CROSS JOIN images ON images.id = image"
+        return self._images(f"{joined} ORDER BY j.key", as_json(rows))
+
+    def image_of(self, term: Term) -> ImageRecord | None:
+        return next(iter(self._images("terms CROSS JOIN images USING (id) WHERE text = ?", term)), None)
+
+    def rows_of(self, images: Iterable[Term]) -> list[int]:
+        """The vector rows of those terms that are images."""
+        sql = "SELECT row FROM json_each(?) j CROSS JOIN terms ON text = j.value CROSS JOIN vectors ON image = terms.id"
+        return self.values(sql, as_json(images))
+
+    def row_of(self, image: int) -> int:
+        return int(self.value("SELECT row FROM vectors WHERE image = ?", image))
+
+    def made_from(self, image: int) -> str | None:
+        origin: str | None = self.value("SELECT made_from FROM vectors WHERE image = ?", image)
+        return origin
+
+    def vectors(self, rows: Iterable[int], dimension: int) -> NDArray[np.float64]:
+        sql = "SELECT data FROM json_each(?) j CROSS JOIN vectors ON row = j.value ORDER BY j.key"
+        decoded = [decode_vector(data, dimension) for data in self.values(sql, as_json(rows))]
+        return np.array(decoded, dtype=np.float64).reshape(-1, dimension)
+
+    def vectors_from(self, row: int) -> sqlite3.Cursor:
+        return self.rows("SELECT row, data FROM vectors WHERE row >= ? ORDER BY row", row)
+
+    def intensity_ranges(self, most: int) -> list[tuple[float, float]]:
+        """The dark and light levels of about `most` images, spread over the collection."""
+        sql = """SELECT dark, light FROM vectors WHERE dark IS NOT NULL
+            AND row IN (SELECT row FROM vectors INDEXED BY vectors_by_origin WHERE row % ? = 0)"""
+        return self.rows(sql, max(1, self.image_count() // most)).fetchall()
+
+
+def decode_vector(data: bytes, dimension: int) -> NDArray[np.floating]:
+    return np.frombuffer(data, "<f4" if len(data) == 4 * dimension else "<f8")

@@ -1,0 +1,80 @@
+"""The rows of the database, as Python values."""
+
+import unicodedata
+from enum import StrEnum
+from typing import NamedTuple
+
+from complexity.dynamic_range import Levels, Scale
+
+IMAGE_SUFFIXES = frozenset({"bmp", "gif", "jp2", "jpeg", "jpg", "pbm", "pgm", "png", "ppm", "tif", "tiff", "webp"})
+
+GIVEN_VECTORS = "given"  # In place of a descriptor's name, in a collection of the user's own vectors.
+
+
+class Revision(NamedTuple):
+    number: int
+    token: str
+    row_count: int
+
+
+class SourceKind(StrEnum):
+    VOCABULARY = "vocabulary"
+    IMAGES = "images"
+    DEFINITIONS = "definitions"
+    """The `:` terms and properties that tables called for."""
+    PLACEMENTS = "placements"
+    """Terms that the user put under other terms."""
+    TABLE = "table"
+    RDF = "rdf"
+    API = "api"
+    EDIT = "edits"
+    INFERENCE = "inference"
+
+
+USERS_SOURCES = (SourceKind.TABLE, SourceKind.RDF, SourceKind.API, SourceKind.EDIT)
+
+
+class Source(NamedTuple):
+    kind: SourceKind
+    name: str = ""
+    """For a file, its stored path."""
+
+    @property
+    def shown(self) -> str:
+        return self.name or self.kind.value
+
+
+class ImageRecord(NamedTuple):
+    id: int
+    """0 until the image is stored."""
+    name: str
+    path: str | None = None
+    page: int | None = None
+    size: int | None = None
+    modified: int | None = None
+    content_hash: str | None = None
+    pixel_size: float | None = None
+    scale: Scale | None = None
+    reference: float | None = None
+
+    @property
+    def levels(self) -> Levels | None:
+        return Levels(self.scale, self.reference) if self.scale and self.reference is not None else None
+
+
+class VectorRecord(NamedTuple):
+    made_from: str
+    dark: float | None
+    light: float | None
+    data: bytes
+
+
+def without_suffix(name: str) -> str:
+    """A name without its image extension. A page number, as in `stack.tif#2`, stays."""
+    stem, dot, ending = name.rpartition(".")
+    suffix, mark, page = ending.partition("#")
+    return stem + mark + page if dot and suffix.lower() in IMAGE_SUFFIXES else name
+
+
+def lookup_key(name: str) -> str:
+    return "".join(f"{part}/" for part in reversed(unicodedata.normalize("NFC", name).casefold().split("/")))

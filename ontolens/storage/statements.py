@@ -1,0 +1,153 @@
+"""What each source says, and whose word holds where sources differ.
+
+For one subject and property, an edit holds against everything. Otherwise the table or API call
+that last changed its value holds, together with what RDF files have added since. Overruled
+statements are kept: importing an unchanged table then undoes no correction, and withdrawing a
+source brings back what it had overruled.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.records import USERS_SOURCES, SourceKind
+
+_Key = tuple[int, int]  # Subject and predicate.
+
+_NO_VALUE = 0
+_SETTERS = (SourceKind.TABLE, SourceKind.API, SourceKind.EDIT)
+_IS_USERS = f"kind IN {tuple(map(str, USERS_SOURCES))}"
+_OF_SUBJECTS = "subject IN (SELECT value FROM json_each(?))"
+_WITH_OBJECTS = "predicate IN predicates AND object IN (SELECT value FROM json_each(?))"
+_INSERT = "INSERT OR IGNORE INTO triples VALUES (?, ?, ?, ?, ?, ?, ?)"
+
+
+class _Statement(NamedTuple):
+    value: int
+    source: int
+    kind: str
+    revision: int
+    active: bool
+
+    @property
+    def standing(self) -> tuple[bool, int]:
+        return self.kind == SourceKind.EDIT, self.revision
+
+
+@dataclass
+class Outcome:
+    added: int = 0
+    withdrawn: int = 0
+    overruled: int = 0
+    """Values from other sources that no longer hold."""
+    clashes: list[_Key] = field(default_factory=list)
+    """Where the source differs from an edit, which stays."""
+
+
+class Statements:
+    def __init__(self, reader: Reader, revision: int) -> None:
+        self._reader = reader
+        self._many = reader.connection.executemany
+        self._revision = revision
+        self.touched: set[int] = set()
+        self.has_withdrawn = False
+
+    def add(self, source: int, triples: Sequence[tuple[int, ...]]) -> None:
+        self._many(_INSERT, ((*triple, source, None, self._revision, True) for triple in triples))
+        self.touched.update(triple[0] for triple in triples)
+
+    def referring_to(self, objects: Iterable[int]) -> list[int]:
+        return self._reader.values(f"SELECT subject FROM triples WHERE {_WITH_OBJECTS}", as_json(objects))
+
+    def forget(self, resources: list[int]) -> None:
+        """Drop every statement in which one of these is the subject or the object."""
+        self.touched.update(resources, self.referring_to(resources))
+        for condition in (_OF_SUBJECTS, _WITH_OBJECTS):
+            self._reader.rows(f"DELETE FROM triples WHERE {condition}", as_json(resources))
+        self.has_withdrawn = True
+
+    def state(
+        self,
+        source: int,
+        kind: SourceKind,
+        values: Mapping[_Key, frozenset[int]],
+        lines: Mapping[int, int],
+        complete: bool,
+    ) -> Outcome:
+        if kind == SourceKind.EDIT:
+            values = {key: objects or frozenset([_NO_VALUE]) for key, objects in values.items()}
+        before, overruled = self._said_by(source, None if complete else {subject for subject, _ in values}, lines)
+        # Saying it again in a call is meant to take effect; finding it again in a file is not.
+        insisted = overruled if kind == SourceKind.API else set()
+        changed = {
+            key: objects for key, objects in values.items() if objects != before.get(key, set()) or key in insisted
+        }
+        if complete:
+            changed |= {key: frozenset() for key in before.keys() - values.keys()}
+        outcome = Outcome(
+            added=sum(len(objects - before.get(key, set())) for key, objects in changed.items()),
+            withdrawn=sum(len(before[key] - objects) for key, objects in changed.items() if key in before),
+        )
+        self.has_withdrawn |= outcome.withdrawn > 0
+        delete = "DELETE FROM triples WHERE subject = ? AND predicate = ? AND source = ?"
+        self._many(delete, ((*key, source) for key in changed if key in before))
+        rows = (
+            (*key, value, source, lines.get(key[0]), self._revision, value != _NO_VALUE)
+            for key, objects in changed.items()
+            for value in objects
+        )
+        self._many(_INSERT, rows)
+        self.touched.update(subject for subject, _ in changed)
+        if kind in USERS_SOURCES:
+            outcome.overruled = self._settle(source, changed)
+            outcome.clashes = self._clashes(values)
+        return outcome
+
+    def _said_by(
+        self, source: int, subjects: set[int] | None, lines: Mapping[int, int]
+    ) -> tuple[dict[_Key, set[int]], set[_Key]]:
+        """A source's values, and where it is overruled. Rows that moved in their file get their new line."""
+        said: dict[_Key, set[int]] = defaultdict(set)
+        overruled, moved = set(), set()
+        sql = "SELECT subject, predicate, object, line, active FROM triples WHERE source = ?"
+        rows = (
+            self._reader.rows(sql, source)
+            if subjects is None
+            else self._reader.rows(f"{sql} AND {_OF_SUBJECTS}", source, as_json(subjects))
+        )
+        for subject, predicate, value, line, active in rows:
+            said[subject, predicate].add(value)
+            if not active:
+                overruled.add((subject, predicate))
+            if lines.get(subject, line) != line:
+                moved.add((lines[subject], subject, source))
+        self._many("UPDATE triples SET line = ? WHERE subject = ? AND source = ?", moved)
+        return dict(said), overruled
+
+    def _settle(self, source: int, changed: Mapping[_Key, object]) -> int:
+        """Decide whose values hold where a source has changed its word; count others' values that fell."""
+        sql = f"""SELECT subject, predicate, object, source, kind, revision, active
+            FROM triples CROSS JOIN sources ON id = source WHERE {_IS_USERS} AND subject IN (
+                SELECT subject FROM triples CROSS JOIN sources ON id = source
+                WHERE {_OF_SUBJECTS} AND source != ? AND {_IS_USERS})"""
+        contested: dict[_Key, list[_Statement]] = defaultdict(list)
+        for subject, predicate, *rest in self._reader.rows(sql, as_json({key[0] for key in changed}), source):
+            if (subject, predicate) in changed:
+                contested[subject, predicate].append(_Statement(*rest))
+        fallen, updates = 0, []
+        for key, statements in contested.items():
+            bar = max((each.standing for each in statements if each.kind in _SETTERS), default=(False, 0))
+            holding = [each for each in statements if each.standing >= bar and each.value != _NO_VALUE]
+            held = {each.value for each in statements if each.active and each.source != source}
+            fallen += len(held - {each.value for each in holding})
+            updates += [(*key, each.value, each.source) for each in statements if each.active != (each in holding)]
+        where = "subject = ? AND predicate = ? AND object = ? AND source = ?"
+        self._many(f"UPDATE triples SET active = NOT active WHERE {where}", updates)
+        return fallen
+
+    def _clashes(self, values: Mapping[_Key, frozenset[int]]) -> list[_Key]:
+        source = self._reader.value("SELECT id FROM sources WHERE kind = ?", SourceKind.EDIT)
+        edits = self._said_by(source, {subject for subject, _ in values}, {})[0] if source else {}
+        return [key for key, edit in edits.items() if values.get(key) and values[key] != edit]

@@ -1,0 +1,165 @@
+"""Changes to the database. Each write raises the revision, logs what changed and brings inference up to date."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
+from ontolens.storage.statements import Outcome, Statements
+from ontology import namespaces as ns
+from ontology import terms
+from ontology.inference import HIERARCHY_PREDICATES, Hierarchy
+from ontology.terms import Kind, Term, Triple
+
+
+class Writer(Reader):
+    def __init__(self, connection: sqlite3.Connection, root: Path) -> None:
+        super().__init__(connection, root)
+        self.is_abandoned = False
+        self._number = self.revision().number + 1
+        self._changes_before = connection.total_changes
+        self._hierarchy_before = self._hierarchy()
+        self._ids: dict[Term, int] = {}
+        self._statements = Statements(self, self._number)
+
+    def abandon(self) -> None:
+        """Have the transaction rolled back."""
+        self.is_abandoned = True
+
+    def set_setting(self, key: str, value: Any) -> None:
+        if self.setting(key) != value:
+            self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, json.dumps(value))
+
+    # Triples
+
+    def intern(self, term: Term) -> int:
+        if term not in self._ids:
+            sql = "INSERT INTO terms (text, kind, number) VALUES (?, ?, ?)"
+            self._ids[term] = self.term_id(term) or self.rows(sql, term, *terms.classify(term)).lastrowid or 0
+        return self._ids[term]
+
+    def _source_id(self, source: Source) -> int:
+        known = self.value("SELECT id FROM sources WHERE kind = ? AND name = ?", *source)
+        return int(known or self.rows("INSERT INTO sources (kind, name) VALUES (?, ?)", *source).lastrowid or 0)
+
+    def state(
+        self,
+        source: Source,
+        values: Mapping[tuple[int, int], frozenset[int]],
+        lines: Mapping[int, int] | None = None,
+        *,
+        complete: bool = False,
+    ) -> Outcome:
+        """Set what a source says of each subject and predicate. With `complete`, it says nothing else."""
+        return self._statements.state(self._source_id(source), source.kind, values, lines or {}, complete)
+
+    def replace(self, source: Source, triples: Iterable[Triple], *, complete: bool = True) -> Outcome:
+        """As `state`, from triples."""
+        values: dict[tuple[int, int], set[int]] = {}
+        for subject, predicate, value in triples:
+            values.setdefault((self.intern(subject), self.intern(predicate)), set()).add(self.intern(value))
+        return self.state(source, {key: frozenset(ids) for key, ids in values.items()}, complete=complete)
+
+    def add(self, source: Source, triples: Iterable[Triple]) -> None:
+        """Add triples that overrule nothing and that nothing overrules."""
+        rows = [tuple(map(self.intern, triple)) for triple in triples]
+        if rows:
+            self._statements.add(self._source_id(source), rows)
+
+    # Images
+
+    def put_images(self, records: Iterable[ImageRecord]) -> list[int]:
+        """Store new or changed images, and give their ids. An image keeps its IRI when it is renamed."""
+        ids, values = [], {}
+        kind, name, path, size = map(self.intern, (ns.TYPE, ns.NAME, ns.FILE_PATH, ns.PIXEL_SIZE))
+        is_image = frozenset([self.intern(ns.IMAGE)])
+        for record in records:
+            image = record.id or self._new_image_id(record.name)
+            row = (image, *record[1:], lookup_key(without_suffix(record.name)))
+            self.rows("DELETE FROM images WHERE id = ?", image)
+            self.rows(f"INSERT INTO images VALUES ({', '.join('?' * len(row))})", *row)
+            values[image, kind] = is_image
+            for predicate, value in ((name, record.name), (path, record.path), (size, record.pixel_size)):
+                if value is not None or record.id:
+                    values[image, predicate] = frozenset(
+                        [] if value is None else [self.intern(terms.from_python(value))]
+                    )
+            ids.append(image)
+        self.state(Source(SourceKind.IMAGES), values)
+        return ids
+
+    def _new_image_id(self, name: str) -> int:
+        # Dots alone are escaped too, or RDF tools would take ".." for a step up.
+        path = "/".join(quote(part) if part.strip(".") else part.replace(".", "%2E") for part in name.split("/"))
+        image, copy = self.intern(f"<{ns.IMAGES}{path}>"), 1
+        while self.value("SELECT 1 FROM images WHERE id = ?", image):
+            copy += 1
+            image = self.intern(f"<{ns.IMAGES}{path}?{copy}>")
+        return image
+
+    def put_vector(self, image: int, vector: VectorRecord) -> None:
+        sql = "INSERT OR REPLACE INTO vectors (image, made_from, dark, light, data) VALUES (?, ?, ?, ?, ?)"
+        self.rows(sql, image, *vector)
+        self._statements.touched.add(image)
+
+    def remove_images(self, images: Iterable[int]) -> None:
+        if ids := list(images):
+            self._statements.forget(ids)
+            self.rows("DELETE FROM vectors WHERE image IN (SELECT value FROM json_each(?))", as_json(ids))
+            self.rows("DELETE FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(ids))
+
+    # The end of a write
+
+    def finish(self, action: str) -> None:
+        if self.connection.total_changes == self._changes_before:
+            return
+        if self._statements.has_withdrawn:
+            self._drop_unused_definitions()
+        self._infer()
+        touched = as_json(sorted(self._statements.touched))
+        self.rows("INSERT OR REPLACE INTO changes SELECT value, ? FROM json_each(?)", self._number, touched)
+        row_count = (self.value("SELECT seq FROM sqlite_sequence WHERE name = 'vectors'") or 0) + 1
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        self.rows(
+            "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", self._number, secrets.token_hex(8), action, now, row_count
+        )
+
+    def _drop_unused_definitions(self) -> None:
+        """A term that a table made, perhaps from a typing error, goes once nothing refers to it."""
+        sql = f"""SELECT subject FROM terms CROSS JOIN triples ON subject = id
+            WHERE kind = {Kind.RESOURCE} AND source != ?2 GROUP BY subject
+            HAVING min(source = ?1) AND subject NOT IN predicates AND NOT EXISTS (SELECT 1 FROM triples uses
+                WHERE uses.predicate IN predicates AND uses.object = triples.subject AND uses.source != ?2)"""
+        sources = [self._source_id(Source(kind)) for kind in (SourceKind.DEFINITIONS, SourceKind.INFERENCE)]
+        while unused := self.values(sql, *sources):
+            self._statements.forget(unused)
+
+    def _hierarchy(self) -> Hierarchy:
+        sql = """SELECT s.text, p.text, o.text FROM terms p CROSS JOIN triples ON predicate = p.id
+            CROSS JOIN terms s ON s.id = subject CROSS JOIN terms o ON o.id = object
+            WHERE active AND p.text IN (SELECT value FROM json_each(?))"""
+        return Hierarchy(self.rows(sql, as_json(HIERARCHY_PREDICATES)))
+
+    def _infer(self) -> None:
+        hierarchy, touched = self._hierarchy(), self._statements.touched
+        touched.update(self._statements.referring_to(map(self.intern, hierarchy.moved_since(self._hierarchy_before))))
+        source, subjects = self._source_id(Source(SourceKind.INFERENCE)), as_json(sorted(touched))
+        self.rows(
+            "DELETE FROM triples WHERE subject IN (SELECT value FROM json_each(?)) AND source = ?", subjects, source
+        )
+        with_ancestors = self.rows(
+            """SELECT subject, predicate, object FROM json_each(?) j CROSS JOIN triples ON subject = j.value
+            WHERE active AND +object IN (SELECT value FROM json_each(?))""",
+            subjects,
+            as_json(map(self.intern, hierarchy.parents)),
+        ).fetchall()
+        pairs = {(predicate, value) for _, predicate, value in with_ancestors}
+        text = self.texts({each for pair in pairs for each in pair})
+        implied = {(p, o): [self.intern(each) for each in hierarchy.implied(text[p], text[o])] for p, o in pairs}
+        self._statements.add(source, [(s, p, above) for s, p, o in with_ancestors for above in implied[p, o]])

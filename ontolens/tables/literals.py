@@ -1,0 +1,99 @@
+"""Deciding what a column holds (numbers, dates, true or false, or text) and typing its cells."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from datetime import date, datetime
+from functools import cached_property
+
+from ontolens.tables.reading import Table
+from ontology import terms
+from ontology.terms import Term
+
+# What R, pandas, Excel and databases write for a missing number. In a column of text they are text.
+_MISSING = {"NA", "NaN", "nan", "#N/A", "NULL"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_IDENTIFIER = re.compile(r"0[0-9]+|[0-9]{16,}")  # As a number, it would not come back as typed.
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}' \u00a0\u202f][0-9]{{3}})+"
+    digits = rf"(?:(?:{grouped}|[0-9]+)(?:[{decimal}][0-9]+)?|[{decimal}][0-9]+)"
+    return re.compile(rf"[-+\u2212]?{digits}(?:[eE][-+]?0*(?:[12]?[0-9]{{1,2}}))?")
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+
+def parse_number(cell: str, decimal: str = ".") -> str | None:
+    """A cell's number in plain notation, if it is one with this decimal mark."""
+    if not _NUMBERS[decimal].fullmatch(cell):
+        return None
+    return re.sub(rf"[^-+0-9eE{decimal}]", "", cell.replace("\u2212", "-")).replace(",", ".")
+
+
+def parse_date(cell: str) -> date | None:
+    if _DATE.fullmatch(cell):
+        with suppress(ValueError):
+            return date.fromisoformat(cell) if len(cell) == 10 else datetime.fromisoformat(cell)
+    return None
+
+
+class Literals:
+    """Types the columns of one table. `decimal` is its decimal mark, if the user gave it."""
+
+    def __init__(self, table: Table, decimal: str | None) -> None:
+        self._table = table
+        self._decimal = decimal
+
+    def read(self, column: int, expected: str | None) -> tuple[str, dict[str, Term]]:
+        """What the column holds, and a term for each cell that has a value. `expected` is numbers or text."""
+        counts = Counter(self._table.cells(column))
+        del counts[""]
+        present = [cell for cell in counts if cell not in _MISSING]
+        if expected == "numbers" or (expected is None and self._holds_numbers(present, counts)):
+            return "numbers", self._numbers(column, present)
+        if expected is None and present:
+            if all(cell.lower() in ("true", "false") for cell in present):
+                return "true or false", {cell: terms.from_python(cell.lower() == "true") for cell in present}
+            if all(parse_date(cell) for cell in present):
+                return "dates", {cell: terms.from_python(parse_date(cell)) for cell in present}
+        return "text", {cell: terms.text(cell) for cell in counts}
+
+    @staticmethod
+    def _holds_numbers(cells: list[str], counts: Counter[str]) -> bool:
+        numbers = [cell for cell in cells if any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())]
+        is_mostly = 2 * sum(counts[cell] for cell in numbers) > sum(counts[cell] for cell in cells)
+        return is_mostly and not any(map(_IDENTIFIER.fullmatch, numbers))
+
+    def _numbers(self, column: int, cells: list[str]) -> dict[str, Term]:
+        decimal = self._decimal or self._decimal_mark(column, cells)
+        typed = {}
+        for cell in cells:
+            if (number := parse_number(cell, decimal)) is None:
+                fix = f"Correct the cell, or keep the column as text with --text {self._table.header[column]!r}."
+                raise self._table.fault(column, cell, f"{cell!r} is not a number, in a column of numbers. {fix}")
+            typed[cell] = terms.number(number)
+        return typed
+
+    def _decimal_mark(self, column: int, cells: list[str]) -> str:
+        """The column's own cells decide. For 1,234 the rest of the table may; 1.234 is never made 1234 unasked."""
+        own = _marks_shown_by(cells)
+        marks = own or self._marks_in_table
+        for cell in cells:
+            is_doubtful = len(marks) != 1 if "," in cell else "." in cell and not own and marks == [","]
+            if is_doubtful and any(parse_number(cell, mark) for mark in _NUMBERS):
+                cause = f"{cell!r} could have a decimal mark or a thousands mark. Give --decimal , or --decimal ."
+                raise self._table.fault(column, cell, cause)
+        return marks[0] if len(marks) == 1 else "."
+
+    @cached_property
+    def _marks_in_table(self) -> list[str]:
+        return _marks_shown_by([cell for row in self._table.rows[:1000] for cell in row])
+
+
+def _marks_shown_by(cells: list[str]) -> list[str]:
+    """The decimal marks of those cells that can be read in one way only."""
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    readings = ([mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(cell)] for cell in marked)
+    return sorted({marks[0] for marks in readings if len(marks) == 1})

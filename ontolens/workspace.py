@@ -1,0 +1,76 @@
+"""The open resources behind a `Collection`, and the one place where every failure becomes an OntolensError."""
+
+import os
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError
+from ontolens.storage.database import FILE_NAME, Database
+from ontolens.storage.writer import Writer
+from ontology.errors import OntologyError
+from ontology.sparql.engine import Engine
+
+
+class Workspace:
+    """Threads may share one; they take turns."""
+
+    def __init__(self, root: Path, *, create: bool) -> None:
+        self.root = root
+        self.engine = Engine()
+        self._lock = threading.RLock()
+        self._view: View | None = None
+        self._is_closed = False
+        with self.turn():
+            self.database = Database(root, create=create)
+        self._resources = ExitStack()
+        self._resources.callback(self.database.close)
+        self._resources.callback(self.engine.close)
+
+    @cached_property
+    def cache(self) -> Path:
+        folder = self.root / "cache"
+        if os.access(folder if folder.exists() else self.root, os.W_OK) and not folder.is_file():
+            return folder
+        return Path(self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_closed:
+                raise OntolensError(f"The collection {self.root} is closed.")
+            try:
+                yield
+            except OntologyError as error:
+                raise OntolensError(str(error)) from error
+            except UnicodeEncodeError as error:
+                raise OntolensError(f"{error.object!a} is not valid Unicode text.") from error
+            except OSError as error:
+                place = f"{error.filename}: " if error.filename else ""
+                raise OntolensError(f"{place}{error.strerror or error}.") from error
+            except sqlite3.DatabaseError as error:
+                if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+                    raise
+                raise OntolensError(f"{self.root / FILE_NAME}: {error}.") from error
+
+    @contextmanager
+    def read(self) -> Iterator[View]:
+        with self.turn(), self.database.read() as reader:
+            if self._view is None or self._view.revision != reader.revision():
+                self._view = View(reader, self.cache)
+            yield self._view
+
+    @contextmanager
+    def write(self, action: str) -> Iterator[Writer]:
+        with self.turn(), self.database.write(action) as writer:
+            yield writer
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed, self._view = True, None
+            self._resources.close()

@@ -1,0 +1,210 @@
+"""Finding terms and properties by the words that people use for them, and naming them in return."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from ontology import namespaces as ns
+from ontology import terms
+from ontology.errors import OntologyError
+from ontology.terms import Term, Triple, Value
+
+_PROPERTY_TYPES = {ns.PROPERTY, ns.OBJECT_PROPERTY, ns.DATATYPE_PROPERTY, ns.ANNOTATION_PROPERTY}
+_LABELS = (ns.LABEL, ns.PREF_LABEL, ns.ALT_LABEL)
+_LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
+
+
+def fold(words: str) -> str:
+    """The form in which labels are compared: letter case, spacing and underscores do not count."""
+    return " ".join(unicodedata.normalize("NFC", words).casefold().replace("_", " ").split())
+
+
+def _squeeze(words: str) -> str:
+    return re.sub(r"(?<=[^\W\d])[ -](?=[^\W\d])", "", fold(words))
+
+
+def did_you_mean(words: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the closest known word, or nothing."""
+    closest = nearest(words, known)
+    return f" Did you mean {closest}?" if closest else ""
+
+
+def nearest(words: str, known: Iterable[str]) -> str | None:
+    by_folded = {fold(each): each for each in known}
+    matches = difflib.get_close_matches(fold(words), by_folded, n=1, cutoff=0.65)
+    return by_folded[matches[0]] if matches else None
+
+
+class Lexicon:
+    """What a collection's schema (every triple that is not about an image) says of its terms.
+
+    `aliases` gives the property for each folded header that the user has mapped to one.
+    """
+
+    def __init__(self, schema: Iterable[Triple], prefixes: Mapping[str, str], aliases: Mapping[str, Term]) -> None:
+        self.prefixes = dict(prefixes)
+        self.aliases = dict(aliases)
+        self.properties: set[Term] = set()
+        self._facts: dict[Term, dict[Term, list[Term]]] = {}
+        self._labelled: dict[str, set[Term]] = defaultdict(set)
+        self._labels: dict[Term, str] = {}
+        self._headings: dict[Term, str] = {}
+        self._property_names: dict[str, set[Term]] = defaultdict(set)
+        self.learn(schema)
+
+    def learn(self, triples: Iterable[Triple]) -> None:
+        subjects = set()
+        for subject, predicate, value in triples:
+            if subject[0] != "<":
+                continue
+            subjects.add(subject)
+            if subject not in self._facts:
+                self._facts[subject] = {}
+                if subject.startswith(ns.OL, 1):
+                    self._labelled[fold(self.local_name(subject))].add(subject)
+            self._facts[subject].setdefault(predicate, []).append(value)
+            if predicate in _LABELS:
+                self._labelled[fold(terms.lexical(value))].add(subject)
+            elif predicate == ns.TYPE and value in _PROPERTY_TYPES:
+                self.properties.add(subject)
+        for prop in subjects & self.properties:
+            labels = [terms.lexical(label) for predicate in _LABELS for label in self.facts(prop, predicate)]
+            for name in (self.local_name(prop), *labels):
+                self._property_names[_squeeze(name)].add(prop)
+
+    def __contains__(self, term: Term) -> bool:
+        return term in self._facts
+
+    def facts(self, subject: Term, predicate: Term) -> list[Term]:
+        return self._facts.get(subject, {}).get(predicate, [])
+
+    # From terms to words
+
+    @staticmethod
+    def local_name(term: Term) -> str:
+        return re.split(r"[#/]", term[1:-1].rstrip("#/"))[-1]
+
+    def plain(self, term: Term) -> Value:
+        """A literal's Python value, or a term's label."""
+        return terms.to_python(term) if terms.is_literal(term) else self.label(term)
+
+    def compact(self, term: Term) -> str:
+        """A prefixed name where there is one, or else the term in full."""
+        for prefix, namespace in self.prefixes.items():
+            if term.startswith(f"<{namespace}") and _LOCAL_NAME.fullmatch(term[len(namespace) + 1 : -1]):
+                return f"{prefix}:{term[len(namespace) + 1 : -1]}"
+        return term
+
+    def label(self, term: Term) -> str:
+        """A term's label, in English or in no language if there is a choice."""
+        if term not in self._labels:
+            labels = self.facts(term, ns.PREF_LABEL) + self.facts(term, ns.LABEL)
+            if not labels:
+                return self.compact(term)
+            best = min(labels, key=lambda label: not re.search(r'"(@en[\w-]*)?$', label))
+            self._labels[term] = terms.lexical(best)
+        return self._labels[term]
+
+    def heading(self, prop: Term) -> str:
+        """What a property is called in hits and tables. `column_property` reads it back."""
+        if prop not in self._headings:
+            plain = self.local_name(prop) if prop.startswith(ns.OL, 1) else self.label(prop)
+            is_clear = prop.startswith((ns.OL, ns.OWN), 1) and self._column_properties(plain) == [prop]
+            self._headings[prop] = plain if is_clear else self.compact(prop)
+        return self._headings[prop]
+
+    # What a property takes
+
+    def is_computed(self, prop: Term) -> bool:
+        """Whether a property is the product's to set."""
+        return prop in (*ns.SET_BY_ADD, ns.MEASUREMENT) or ns.MEASUREMENT in self.facts(prop, ns.SUBPROPERTY_OF)
+
+    def takes_terms(self, prop: Term) -> bool:
+        return prop == ns.TYPE or ns.OBJECT_PROPERTY in self.facts(prop, ns.TYPE)
+
+    def range(self, prop: Term) -> Term | None:
+        return next((each for each in self.facts(prop, ns.RANGE) if each[0] == "<"), None)
+
+    # From words to terms
+
+    def expand(self, words: str) -> Term | None:
+        """The term that an IRI or a prefixed name stands for; None for other text."""
+        if re.fullmatch(r"<[A-Za-z][\w+.-]*:[^<>\s]*>", words):
+            return terms.iri(words[1:-1])
+        if re.fullmatch(r"(https?://|urn:)\S+", words):
+            return terms.iri(words)
+        prefix, colon, local = words.partition(":")
+        if not colon or prefix not in self.prefixes or not _LOCAL_NAME.fullmatch(local):
+            return None
+        term = terms.iri(self.prefixes[prefix] + local)
+        if term.startswith(ns.OL, 1) and term not in self:
+            raise OntologyError(self.unknown(term))
+        return term
+
+    def unknown(self, term: Term) -> str:
+        """A message about a term that nothing defines."""
+        names = {self.local_name(each): each for each in self._facts}
+        closest = nearest(self.local_name(term), names)
+        hint = f" Did you mean {self.compact(names[closest])}?" if closest else ""
+        return f"{self.compact(term)} is not a known term.{hint}"
+
+    def column_property(self, header: str) -> Term | None:
+        """The property that a header names: an alias, or else ours, the collection's or an imported one."""
+        return self._only(header, self._column_properties(header))
+
+    def any_property(self, words: str) -> Term | None:
+        """As `column_property`, but scores, metrics and local names count too."""
+        return self.column_property(words) or self._only(words, list(self._property_names.get(_squeeze(words), ())))
+
+    def _column_properties(self, header: str) -> list[Term]:
+        if explicit := self.aliases.get(fold(header)) or self.expand(header):
+            return [explicit]
+        found = self._property_names.get(_squeeze(header), set())
+        ours = [each for each in found if each.startswith(ns.OL, 1) and not self.is_computed(each)]
+        own = [each for each in found & self._labelled.get(fold(header), set()) if each.startswith(ns.OWN, 1)]
+        return ours or own or [each for each in found if not each.startswith((ns.OL, ns.OWN), 1)]
+
+    def terms_called(self, words: str, prop: Term | None = None) -> list[Term]:
+        """The terms with this label or synonym that could be a value of `prop`."""
+        labelled = sorted(self._labelled.get(fold(words), ()))
+        if not labelled and (explicit := self.expand(words)):
+            return [explicit]
+        return [each for each in labelled if self._fits(each, prop)]
+
+    def term_called(self, words: str, prop: Term | None, used: Collection[Term]) -> Term | None:
+        """The one term with this label. Of several, the one that is in use wins."""
+        found = self.terms_called(words, prop)
+        if len(found) > 1:
+            found = [each for each in found if each in used] or found
+        return self._only(words, found)
+
+    def labels_for(self, prop: Term | None) -> list[str]:
+        return [self.label(term) for term in self._facts if self._fits(term, prop)]
+
+    def _fits(self, term: Term, prop: Term | None) -> bool:
+        """A site called Rock is not ol:Rock: a term of one vocabulary class is no value for another."""
+        if term in self.properties:
+            return False
+        classes = [each for each in self.facts(term, ns.TYPE) if each.startswith(ns.OL, 1)]
+        wanted = self.range(prop) if prop else None
+        if wanted is None or not (classes or term.startswith(ns.OL, 1)):
+            return True
+        return wanted in classes
+
+    def _only(self, words: str, found: list[Term]) -> Term | None:
+        if len(found) > 1:
+            choices = ", ".join(sorted(self.compact(each) for each in found))
+            raise OntologyError(f"{words!r} could mean {choices}. Write the one you mean in that form.")
+        return found[0] if found else None
+
+    def new_term(self, words: str) -> Term:
+        """An unused `:` term spelled like `words`, which SPARQL can write with no escapes."""
+        letters = re.sub(r"[^\w-]+|[ªµº²³¹¼-¾]", "_", unicodedata.normalize("NFC", words)).strip("_-")
+        stem = letters or "term"
+        term, copy = f"<{ns.OWN}{stem}>", 1
+        while term in self:
+            copy += 1
+            term = f"<{ns.OWN}{stem}_{copy}>"
+        return term

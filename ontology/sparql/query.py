@@ -1,0 +1,118 @@
+"""A user's query text, made ready for Oxigraph, with errors told in the user's own lines and columns."""
+
+import re
+from collections.abc import Mapping, Set
+from functools import cached_property
+
+from ontology.errors import OntologyError
+from ontology.sparql.tokens import Token, resource, tokenize
+from ontology.terms import Term
+
+IMAGE_VARIABLE = "image"
+
+_UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
+_Edit = tuple[int, int, str]  # Replace text[start:end].
+
+
+class Query:
+    """A whole SPARQL query. `body` is its tokens after the PREFIX and BASE lines."""
+
+    def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
+        self.text = text
+        self.prefixes = dict(prefixes)
+        self.has_base = False
+        self.body = self._after_prologue(tokenize(text))
+        self.variables = {token.text[1:] for token in self.body if token.kind == "variable"}
+        self._wrapping: list[_Edit] = []
+        if not self.body:
+            raise OntologyError("The query is empty.")
+        if self.body[0].keyword in _UPDATES:
+            raise OntologyError(
+                f"SPARQL updates ({self.body[0].keyword}) are refused. Change annotations with `annotate`."
+            )
+
+    def _after_prologue(self, tokens: list[Token]) -> list[Token]:
+        while True:
+            match tokens[:3]:
+                case [Token(keyword="PREFIX"), Token("name", name), Token("iri", iri)] if name.endswith(":"):
+                    self.prefixes[name[:-1]] = iri[1:-1]
+                    tokens = tokens[3:]
+                case [Token(keyword="BASE"), Token("iri"), *_]:
+                    self.has_base = True
+                    tokens = tokens[2:]
+                case _:
+                    return tokens
+
+    @cached_property
+    def mentioned(self) -> list[Term]:
+        """The IRIs in the body, in order."""
+        return list(dict.fromkeys(filter(None, (resource(token, self.prefixes) for token in self.body))))
+
+    def check_bound(self, bound: Set[str]) -> None:
+        for name in bound - self.variables:
+            raise OntologyError(f"bind gives a value for ?{name}, which the query does not use.")
+
+    def executable(self, bound: Mapping[str, Term]) -> str:
+        """The text to run: each bound variable is replaced, wherever it stands, by its value."""
+        pieces, position = [], 0
+        for start, end, replacement in self._edits(bound):
+            pieces += [self.text[position:start], replacement]
+            position = end
+        return "".join(pieces) + self.text[position:]
+
+    def _edits(self, bound: Mapping[str, Term]) -> list[_Edit]:
+        variables = (token for token in self.body if token.kind == "variable" and token.text[1:] in bound)
+        return sorted([*self._wrapping, *((each.start, each.end, f" {bound[each.text[1:]]} ") for each in variables)])
+
+    def syntax_error(self, message: str, bound: Mapping[str, Term]) -> OntologyError:
+        """Oxigraph's complaint about `executable(bound)`, placed in the text that the user wrote."""
+        found = re.match(r"error at (\d+):(\d+): ", message)
+        if not found:
+            return OntologyError(f"SPARQL error: {message}")
+        lines = self.executable(bound).split("\n")
+        offset = sum(len(line) + 1 for line in lines[: int(found[1]) - 1]) + int(found[2]) - 1
+        for start, end, replacement in self._edits(bound):
+            if offset > start:
+                offset = max(start, offset - len(replacement) + end - start)
+        offset, cause = self._cause(min(offset, len(self.text)), message, bound)
+        before = self.text[:offset].split("\n")
+        shown = before[-1][-60:]
+        rest = self.text[offset:].partition("\n")[0][:40]
+        return OntologyError(
+            f"SPARQL syntax error at line {len(before)}, column {len(before[-1]) + 1}: {cause}\n"
+            f"  {shown}{rest}\n  {' ' * len(shown)}^"
+        )
+
+    def _cause(self, offset: int, message: str, bound: Mapping[str, Term]) -> tuple[int, str]:
+        for token in self.body:
+            if token.start > offset:
+                break
+            if token.kind == "name" and resource(token, self.prefixes) is None and not token.text.startswith("_:"):
+                return (token.start, f"the prefix {token.text.partition(':')[0]}: is unknown. Add a PREFIX line.")
+        # Oxigraph reports how far its longest attempt read, which can be inside the offending token.
+        token = next((each for each in reversed(self.body) if each.start < offset), self.body[0])
+        if token.end < offset or offset >= self.body[-1].end:
+            return offset, "the query ends too soon." if offset >= self.body[-1].end else "this is not expected."
+        if token.kind == "variable" and token.text[1:] in bound:
+            return token.start, f"{token.text} is set by bind, so it can stand only where a constant can."
+        reason = re.search(r"expected (?:one of )?(?:.*, )?([A-Z][a-z]+ [a-z][^,\[]+)", message)
+        return token.start, f"{reason[1]}." if reason else f"{token.text[:40]} is not expected here."
+
+
+class Filter(Query):
+    """A graph pattern over ?image, or a whole SELECT that returns ?image."""
+
+    def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
+        super().__init__(text, prefixes)
+        first = self.body[0]
+        if first.keyword in ("ASK", "CONSTRUCT", "DESCRIBE"):
+            raise OntologyError(f"A filter is a graph pattern or a SELECT, not {first.keyword}.")
+        self.is_pattern = first.keyword != "SELECT"
+        if self.is_pattern:
+            opening = f"SELECT DISTINCT ?{IMAGE_VARIABLE} WHERE {{ "
+            self._wrapping = [(first.start, first.start, opening), (len(text), len(text), "\n}")]
+
+    def check_bound(self, bound: Set[str]) -> None:
+        super().check_bound(bound)
+        if IMAGE_VARIABLE in bound:
+            raise OntologyError("bind cannot set ?image in a filter: it stands for the candidates.")

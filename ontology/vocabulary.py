@@ -1,0 +1,20 @@
+"""The `ol:` vocabulary, which every collection holds."""
+
+from functools import cache
+from pathlib import Path
+from zlib import crc32
+
+from ontology.rdf_files import read_rdf
+from ontology.terms import Triple
+
+PATH = Path(__file__).with_name("vocabulary.ttl")
+
+
+@cache
+def triples() -> frozenset[Triple]:
+    return frozenset(read_rdf(PATH).triples)
+
+
+def fingerprint() -> int:
+    """Changes when the vocabulary does."""
+    return crc32(PATH.read_text(encoding="utf-8").encode())

@@ -1,0 +1,1 @@
+"""Descriptors and exact nearest-neighbour search: arrays in, values out."""

@@ -1,0 +1,35 @@
+"""What a descriptor is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.picture import Picture
+
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """A pure function of one image, whose vectors are compared by Euclidean distance.
+
+    Raise `version` whenever the output changes: collections then describe their images again.
+    """
+
+    name: str
+    version: int
+    prepare: Callable[[Picture], Vectors]
+    """One picture to its vector, or to the input of `embed`."""
+    embed: Callable[[Vectors], Vectors] | None = None
+    """A network that takes a stack of prepared pictures. It must run in a process without faiss."""
+    at_ground_resolution: bool = False
+    """Whether pictures of known pixel size are first resampled to one common size of pixel."""
+    extra: str | None = None
+    """The package extra that supplies `modules`."""
+    modules: tuple[str, ...] = ()
+
+    def finish(self, prepared: Sequence[Vectors]) -> Vectors:
+        stack = np.stack(prepared)
+        return self.embed(stack) if self.embed else stack
