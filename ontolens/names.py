@@ -50,8 +50,7 @@ class Names:
         if not found and "/" in text:  # More of the path than the name holds.
             same_stem = self._reader.images_ending(stem.rpartition("/")[2])
             found = [each for each in same_stem if lookup_key(each.path or "").startswith(key)]
-        same_case = [each for each in found if f"/{without_suffix(each.name)}".endswith(f"/{stem}")]
-        return same_case or found
+        return [each for each in found if is_as_typed(text, each)] or found
 
     def images(self, text: str) -> list[ImageRecord]:
         """The one image that the text means, or every page of the one file that it is a path to."""
@@ -71,6 +70,11 @@ class Names:
         if len(found) > 1:
             raise _ambiguous(text, found)
         return found[0]
+
+
+def is_as_typed(text: str, image: ImageRecord) -> bool:
+    """Whether text that matches an image does so in letter case too."""
+    return f"/{without_suffix(image.name)}".endswith("/" + without_suffix(text).replace("\\", "/").rpartition("/")[2])
 
 
 def _ambiguous(text: str, found: list[ImageRecord]) -> OntolensError:

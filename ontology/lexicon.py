@@ -201,7 +201,9 @@ class Lexicon:
 
     def new_term(self, words: str) -> Term:
         """An unused `:` term spelled like `words`, which SPARQL can write with no escapes."""
-        letters = re.sub(r"[^\w-]+|[ªµº²³¹¼-¾]", "_", unicodedata.normalize("NFC", words)).strip("_-")
+        letters = re.sub(
+            r"[^\w-]+|[\u2190-\u2bff\U00010000-\U0010ffff]", "_", unicodedata.normalize("NFKC", words)
+        ).strip("_-")
         stem = letters or "term"
         term, copy = f"<{ns.OWN}{stem}>", 1
         while term in self:

@@ -1,5 +1,6 @@
 """Reading and writing RDF files. Nothing here reaches the network."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from pyoxigraph import RdfFormat
 
 from ontology.errors import OntologyError
 from ontology.namespaces import PREFIXES
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, lexical
 
 FORMATS = {
     ".ttl": RdfFormat.TURTLE,
@@ -21,6 +22,9 @@ FORMATS = {
     ".xml": RdfFormat.RDF_XML,
     ".jsonld": RdfFormat.JSON_LD,
 }
+
+_XML_NAME_AT_END = re.compile(r"[^\W\d][\w.-]*>$")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -83,5 +87,16 @@ def quads(triples: Iterable[Triple]) -> pyoxigraph.QuadParser:
     return pyoxigraph.parse(n_triples(triples), RdfFormat.N_TRIPLES, lenient=True)
 
 
+def _fit_for_xml(triple: Triple) -> Triple:
+    """Oxigraph would write these all the same, as a file that nothing can open."""
+    if not _XML_NAME_AT_END.search(triple[1]):
+        raise OntologyError(f"RDF/XML cannot hold the property {triple[1]}, which ends in no name. Export as .ttl.")
+    if "\\" in triple[2] and _NOT_IN_XML.search(lexical(triple[2])):
+        raise OntologyError(f"RDF/XML cannot hold the control character in {triple[2]}. Export as .ttl.")
+    return triple
+
+
 def write_rdf(triples: Iterable[Triple], output: IO[bytes], suffix: str, prefixes: Mapping[str, str]) -> None:
+    if FORMATS[suffix] == RdfFormat.RDF_XML:
+        triples = map(_fit_for_xml, triples)
     pyoxigraph.serialize(quads(triples), output, FORMATS[suffix], prefixes=dict(prefixes))

@@ -166,6 +166,8 @@ class Addition:
         notes = [
             f"Descriptor: {report.descriptor}" + (f", because {self._recipes.reason}." if self._recipes.reason else ".")
         ]
+        if sized := self._recipes.sized_like_folder:
+            notes.append(f"Gave {counted(sized, 'new image')} the pixel size of the others in the same folder.")
         unknown = report.total - reader.count_with_pixel_size()
         if self._descriptor.at_ground_resolution and 0 < unknown < report.total:
             notes.append(

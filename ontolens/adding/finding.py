@@ -71,7 +71,7 @@ def _walk(top: Path, root: Path) -> Iterator[tuple[Path, str]]:
 def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | None, *, required: bool) -> Files:
     """The existing files that a table names. Rows that name none are for the annotating to report."""
     names, locator = Names(reader, path.parent), Locator(reader.root)
-    found = find_key(tables, key, names.file, names.matches if required else lambda _: False)
+    found = find_key(tables, key, names, paths_only=not required)
     if found is None:
         if required:
             raise no_key(tables, f"image files, relative to {path.resolve().parent}")

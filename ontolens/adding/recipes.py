@@ -44,6 +44,7 @@ class Recipes:
         self._chosen: Descriptor | None = None
         self.reason: str | None = None
         """Why `auto` chose as it did, if it had to choose."""
+        self.sized_like_folder = 0
 
     def with_options(self, reader: Reader, arrivals: Sequence[Arrival]) -> list[Arrival]:
         """Apply the options. Where there are none, a new image is like those already in its folder."""
@@ -53,7 +54,7 @@ class Recipes:
             known = (arrival.earlier or self._neighbour(reader, arrival.record, examples) for arrival in arrivals)
             self._levels = next((each.levels for each in known if each and each.scale == options.scale), None)
             self._levels = self._levels or _measure_levels(arrivals, options.scale)
-        result = []
+        result, self.sized_like_folder = [], 0
         for arrival in arrivals:
             like = arrival.earlier or self._neighbour(reader, arrival.record, examples) or arrival.record
             levels = like.levels if options.scale in (None, like.scale) else self._levels
@@ -62,6 +63,7 @@ class Recipes:
                 scale=levels.scale if levels else None,
                 reference=levels.reference if levels else None,
             )
+            self.sized_like_folder += bool(record.pixel_size and not (arrival.earlier or options.pixel_size))
             result.append(arrival._replace(record=record))
         return result
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ontolens.annotating.columns import ColumnMap, map_columns
 from ontolens.annotating.definitions import Definitions
-from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_header, no_key
+from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_key
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport, ColumnReading
 from ontolens.errors import OntolensError, counted, listed
@@ -31,12 +31,10 @@ def import_table(writer: Writer, path: Path, tables: Sequence[Table], options: T
     """Make a file's table all that the file says. `tables` are its sheets."""
     names = Names(writer, path.parent)
     key = options.get("key") or next((EXPORTED_NAME for each in tables if EXPORTED_NAME in each.header), None)
-    found = find_key(tables, key, names.file, names.matches)
+    found = find_key(tables, key, names)
     if found is None:
         raise no_key(tables, "images that are in the collection")
     table, column = found
-    if "." in table.header[column] and names.matches(table.header[column]):
-        raise no_header(table)
     images = _images_of_rows(table, column, Names(writer, None) if key == EXPORTED_NAME else names)
     source = Source(SourceKind.TABLE, Locator(writer.root).stored(path))
     report = apply_table(writer, source, table, column, images, options)

@@ -22,7 +22,8 @@ MAX_PIXELS = 150_000_000
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PPM", "JPEG2000")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {  # By TIFF orientation.
+_ORIENTATION_TAG = 274
+_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     2: np.fliplr,
     3: lambda values: np.rot90(values, 2),
     4: np.flipud,
@@ -96,7 +97,10 @@ def read_raster(path: Path, page: int = 0) -> Raster:
                 if chosen.bitspersample > 8:  # Pillow would cut some of these to 8 bits.
                     return _raster(*_deep_tiff(chosen), no_data, str(path))
                 page = chosen.index
-        with Image.open(path, formats=_FORMATS) as image:
+        if _is_deep_colour_png(path):
+            return _raster(*_deep_colour_png(path), None, str(path))
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles one that is to be turned.
+        with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             if page:
                 image.seek(page)
             return _raster(*_pillow_values(image), no_data, str(path))
@@ -146,6 +150,28 @@ def _pillow_values(image: Image.Image) -> tuple[np.ndarray, Mask | None]:
     return np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB")), None
 
 
+def _is_deep_colour_png(path: Path) -> bool:
+    """Pillow would cut these to 8 bits."""
+    with path.open("rb") as file:
+        start = file.read(26)
+    return start.startswith(b"\x89PNG") and start[24:25] == b"\x10" and start[25:] != b"\0"
+
+
+def _deep_colour_png(path: Path) -> tuple[np.ndarray, Mask | None]:
+    from imagecodecs import png_decode
+
+    with Image.open(path) as image:
+        _check_size(*image.size)
+        orientation = image.getexif().get(_ORIENTATION_TAG, 1)
+    values = _UPRIGHT.get(orientation, np.asarray)(png_decode(path.read_bytes()))
+    return _without_alpha(values, values.shape[2] in (2, 4))
+
+
+def _without_alpha(values: np.ndarray, has_alpha: bool) -> tuple[np.ndarray, Mask | None]:
+    valid = values[..., -1] > values[..., -1].max() / 2 if has_alpha else None
+    return values[..., 0] if values.shape[2] - has_alpha == 1 else values[..., :3], valid
+
+
 def _is_tiff(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(4) in _TIFF_SIGNATURES
@@ -167,13 +193,12 @@ def _tiff_pages(tiff: "TiffFile") -> list["TiffPage"]:
 def _deep_tiff(page: "TiffPage") -> tuple[np.ndarray, Mask | None]:
     values: Any = page.asarray()
     values = np.atleast_3d(np.moveaxis(values, 0, -1) if page.axes.startswith("S") else values)
-    values = _UPRIGHT.get(page.tags.valueof("Orientation"), np.asarray)(values)
+    values = _UPRIGHT.get(page.tags.valueof(_ORIENTATION_TAG), np.asarray)(values)
     has_alpha = any(extra in (1, 2) for extra in page.extrasamples)
     bands = values.shape[2] - has_alpha
     if bands not in (1, 3) or page.photometric not in (0, 1, 2):
         raise ValueError(f"it has {bands} bands of more than 8 bits that are neither grey nor RGB")
-    valid = values[..., -1] > values[..., -1].max() / 2 if has_alpha else None
-    values = values[..., 0] if bands == 1 else values[..., :3]
+    values, valid = _without_alpha(values, has_alpha)
     if page.photometric == 0 and values.dtype.kind == "u":  # White is zero.
         values = 2**page.bitspersample - 1 - values
     return values, valid

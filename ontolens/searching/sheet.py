@@ -15,7 +15,7 @@ from ontolens.files import Locator, replacing
 from ontolens.images.thumbnails import SIDE, Thumbnails
 from ontolens.searching.hits import Annotations, Hits, QueryImage, as_text, shown_annotations
 from ontolens.storage.records import ImageRecord, without_suffix
-from ontology.namespaces import SIMULATED
+from ontology.namespaces import PIXEL_SIZE, SIMULATED
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF"}
 MOST_TILES = 300
@@ -31,6 +31,10 @@ class _Tile(NamedTuple):
     title: str
     name: str
     annotations: Annotations
+
+    @property
+    def short_name(self) -> str:
+        return without_suffix(self.name.rpartition("/")[2])
 
 
 def save_sheet(view: View, results: Sequence[Hits], path: Path) -> None:
@@ -67,14 +71,14 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
     found = [
         _Tile(
             picture_of(view.reader.image_named(hit.name)),
-            f"{hit.rank}   distance {hit.distance:.4g}",
+            f"{hit.rank}  ·  distance {hit.distance:#.4g}",
             hit.name,
             hit.annotations,
         )
         for hit in hits
     ]
     simulated = view.lexicon.heading(SIMULATED)
-    shown = _telling_properties([*queries, *found], simulated)
+    shown = _telling_properties([*queries, *found], {simulated, view.lexicon.heading(PIXEL_SIZE)})
     pitch_x, pitch_y = SIDE + _GAP, SIDE + _GAP + 6 + _LINE * (2 + len(shown))
     rows = max(len(queries), math.ceil(len(found) / _COLUMNS))
     block = Image.new("RGB", (2 * _GAP + (_COLUMNS + 1) * pitch_x, _HEADER + rows * pitch_y), "white")
@@ -93,13 +97,13 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
     return block
 
 
-def _telling_properties(tiles: Sequence[_Tile], unwanted: str) -> list[str]:
+def _telling_properties(tiles: Sequence[_Tile], unwanted: set[str]) -> list[str]:
     """Those that fit a caption. Classes tell more than identifiers, which differ on every tile."""
     values: dict[str, set[str]] = {}
     for tile in tiles:
         for prop, value in tile.annotations.items():
-            values.setdefault(prop, set()).add(as_text(value))
-    values.pop(unwanted, None)
+            if prop not in unwanted and value != tile.short_name:
+                values.setdefault(prop, set()).add(as_text(value))
     ranked = sorted(values, key=lambda prop: (len(values[prop]) > len(tiles) * 0.6, len(values[prop]) == 1))
     return [prop for prop in values if prop in ranked[:_MOST_ANNOTATIONS]]
 
@@ -118,7 +122,7 @@ def _draw_tile(block: Image.Image, tile: _Tile, left: int, top: int, shown: list
     )
     lines = [
         (tile.title, _font(14, bold=True), accent or _INK),
-        (without_suffix(tile.name.rpartition("/")[2]), _font(13), _INK),
+        (tile.short_name, _font(13), _INK),
         *(
             (f"{prop}: {as_text(tile.annotations[prop])}", _font(13), _SOFT)
             for prop in shown
@@ -132,8 +136,10 @@ def _draw_tile(block: Image.Image, tile: _Tile, left: int, top: int, shown: list
 def _write(
     draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str, font: ImageFont.FreeTypeFont, colour: str, width: int
 ) -> None:
-    """One line, with its middle cut out if it is too long."""
+    """One line, in smaller type if it is a little too long, and cut in the middle if that is not enough."""
     shown = text = " ".join(text.split())
+    if font.getlength(text) > width:
+        font = font.font_variant(size=font.size - 2)
     keep = min(len(text), width // 4) // 2
     while font.getlength(shown) > width:
         shown, keep = f"{text[:keep]}…{text[len(text) - keep :]}", keep - 1

@@ -22,7 +22,7 @@ WAIT_SECONDS = 600  # For another writer to finish.
 class Database:
     def __init__(self, root: Path, *, create: bool) -> None:
         self.root = root
-        path = root / FILE_NAME
+        path = root.absolute() / FILE_NAME
         if create:
             root.mkdir(parents=True, exist_ok=True)
         elif not path.is_file():

@@ -1,5 +1,6 @@
 """Deciding what a column holds (numbers, dates, true or false, or text) and typing its cells."""
 
+import math
 import re
 from collections import Counter
 from contextlib import suppress
@@ -19,7 +20,7 @@ _IDENTIFIER = re.compile(r"0[0-9]+|[0-9]{16,}")  # As a number, it would not com
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}' \u00a0\u202f][0-9]{{3}})+"
     digits = rf"(?:(?:{grouped}|[0-9]+)(?:[{decimal}][0-9]+)?|[{decimal}][0-9]+)"
-    return re.compile(rf"[-+\u2212]?{digits}(?:[eE][-+]?0*(?:[12]?[0-9]{{1,2}}))?")
+    return re.compile(rf"[-+\u2212]?{digits}(?:[eE][-+]?[0-9]{{1,3}})?")
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -29,7 +30,8 @@ def parse_number(cell: str, decimal: str = ".") -> str | None:
     """A cell's number in plain notation, if it is one with this decimal mark."""
     if not _NUMBERS[decimal].fullmatch(cell):
         return None
-    return re.sub(rf"[^-+0-9eE{decimal}]", "", cell.replace("\u2212", "-")).replace(",", ".")
+    plain = re.sub(rf"[^-+0-9eE{decimal}]", "", cell.replace("\u2212", "-")).replace(",", ".")
+    return plain if math.isfinite(float(plain)) else None
 
 
 def parse_date(cell: str) -> date | None:

@@ -81,7 +81,7 @@ def _workbook(path: Path) -> dict[str, list[_Row]]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for name in [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]:
-                sheet = workbook.get_sheet_by_name(name)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
                 rows = [list(map(as_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
                 for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
                     for row in rows[top + 1 : bottom + 1]:  # A cell merged downwards speaks for each of its rows.

@@ -11,7 +11,8 @@ from pathlib import Path
 from ontology.errors import OntologyError
 from ontology.sparql.query import IMAGE_VARIABLE, Filter, Query
 from ontology.sparql.results import Results
-from ontology.sparql.worker import Request
+from ontology.sparql.syntax import Fault
+from ontology.sparql.worker import Answer, Reply, Request
 from ontology.terms import Term
 
 DEFAULT_TIMEOUT = 60.0
@@ -32,28 +33,24 @@ class Engine:
 
     def images(self, store: Path, query: Filter, bound: Mapping[str, Term], timeout: float) -> list[Term]:
         """The distinct values of ?image."""
-        values = self._ask(store, query, bound, timeout, IMAGE_VARIABLE)[1].decode().split("\n")
+        values = self._ask(store, query, bound, timeout, IMAGE_VARIABLE).data.decode().split("\n")
         if IMAGE_VARIABLE not in query.variables:  # After the query, so that a syntax error comes first.
             raise OntologyError("The filter must use ?image, as in: ?image ol:view ol:Dorsal")
         return values
 
     def _ask(
         self, store: Path, query: Query, bound: Mapping[str, Term], timeout: float, variable: str | None
-    ) -> tuple[bool, bytes]:
+    ) -> Answer:
         reply = self._exchange(Request(str(store), query.executable(bound), query.prefixes, variable), timeout)
-        if isinstance(reply, SyntaxError):
-            if any(
-                token.keyword.upper().startswith("SERVICE") and _is_keyword(token.text, query) for token in query.body
-            ):
-                raise OntologyError("SERVICE is refused: queries never reach the network.")
-            raise query.syntax_error(str(reply), bound)
+        if isinstance(reply, Fault):
+            raise query.syntax_error(reply, bound)
         if isinstance(reply, OntologyError | OSError):
             raise reply
         if isinstance(reply, Exception):
             raise OntologyError(f"The query failed: {reply}")
         return reply
 
-    def _exchange(self, request: Request, timeout: float) -> tuple[bool, bytes] | Exception:
+    def _exchange(self, request: Request, timeout: float) -> Reply:
         if not 0 < timeout < threading.TIMEOUT_MAX:
             raise OntologyError(f"The time limit must be a positive number of seconds, not {timeout}.")
         if self._worker is None or self._worker.poll() is not None:
@@ -71,7 +68,7 @@ class Engine:
         try:
             worker.stdin.write(pickle.dumps(request))
             worker.stdin.flush()
-            reply: tuple[bool, bytes] | Exception = pickle.load(worker.stdout)
+            reply: Reply = pickle.load(worker.stdout)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             self.close()
             if expired.is_set():
@@ -91,9 +88,3 @@ class Engine:
             with suppress(BrokenPipeError), self._worker as worker:
                 worker.kill()
             self._worker = None
-
-
-def _is_keyword(word: str, query: Query) -> bool:
-    """Whether a token that begins with "service" is the keyword, perhaps with no space after it."""
-    prefix, colon, _ = word.partition(":")
-    return not colon or prefix not in query.prefixes

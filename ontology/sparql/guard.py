@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import pyoxigraph
 
 from ontology.errors import OntologyError
+from ontology.sparql.syntax import find_fault
 
 _WORD = re.compile("service", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})")
@@ -15,8 +16,8 @@ def refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
     """Let Oxigraph's own parser decide whether the word is used as a keyword.
 
     A copy in which the word is misspelt throughout means the same wherever the word is part of a
-    string, comment or name. Where it is the keyword, the copy no longer parses. The SyntaxError is
-    the caller's to report, since the text may also be wrong in other ways.
+    string, comment or name. Where it is the keyword, the copy no longer parses. If the copy fails
+    somewhere else, its SyntaxError is raised.
     """
     unescaped = _ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16)), text)
     uses = len(_WORD.findall(text))
@@ -24,7 +25,14 @@ def refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
         raise OntologyError(r"The query spells SERVICE with a \u escape, which is refused. Write it plainly.")
     if uses:
         renamed = {_misspell(prefix): iri for prefix, iri in prefixes.items()}
-        pyoxigraph.Store().query(_misspell(text), prefixes=renamed)
+        copy = _misspell(text)
+        try:
+            pyoxigraph.Store().query(copy, prefixes=renamed)
+        except SyntaxError as error:
+            offset = find_fault(copy, renamed, error).offset
+            if offset is not None and _WORD.match(text, offset):
+                raise OntologyError("SERVICE is refused: queries never reach the network.") from error
+            raise
 
 
 def _misspell(text: str) -> str:

@@ -1,10 +1,10 @@
 """A user's query text, made ready for Oxigraph, with errors told in the user's own lines and columns."""
 
-import re
 from collections.abc import Mapping, Set
 from functools import cached_property
 
 from ontology.errors import OntologyError
+from ontology.sparql.syntax import Fault
 from ontology.sparql.tokens import Token, resource, tokenize
 from ontology.terms import Term
 
@@ -64,39 +64,31 @@ class Query:
         variables = (token for token in self.body if token.kind == "variable" and token.text[1:] in bound)
         return sorted([*self._wrapping, *((each.start, each.end, f" {bound[each.text[1:]]} ") for each in variables)])
 
-    def syntax_error(self, message: str, bound: Mapping[str, Term]) -> OntologyError:
-        """Oxigraph's complaint about `executable(bound)`, placed in the text that the user wrote."""
-        found = re.match(r"error at (\d+):(\d+): ", message)
-        if not found:
-            return OntologyError(f"SPARQL error: {message}")
-        lines = self.executable(bound).split("\n")
-        offset = sum(len(line) + 1 for line in lines[: int(found[1]) - 1]) + int(found[2]) - 1
+    def syntax_error(self, fault: Fault, bound: Mapping[str, Term]) -> OntologyError:
+        """A fault in `executable(bound)`, placed in the text that the user wrote."""
+        offset = len(self.executable(bound)) if fault.offset is None else fault.offset
         for start, end, replacement in self._edits(bound):
             if offset > start:
                 offset = max(start, offset - len(replacement) + end - start)
-        offset, cause = self._cause(min(offset, len(self.text)), message, bound)
+        token = next((each for each in tokenize(self.text) if each.end > offset), None)
+        offset = token.start if token else self.body[-1].end
         before = self.text[:offset].split("\n")
-        shown = before[-1][-60:]
-        rest = self.text[offset:].partition("\n")[0][:40]
+        shown, rest = before[-1][-60:], self.text[offset:].partition("\n")[0][:40]
         return OntologyError(
-            f"SPARQL syntax error at line {len(before)}, column {len(before[-1]) + 1}: {cause}\n"
-            f"  {shown}{rest}\n  {' ' * len(shown)}^"
+            f"SPARQL syntax error at line {len(before)}, column {len(before[-1]) + 1}:"
+            f" {self._cause(token, fault, bound)}\n  {shown}{rest}\n  {' ' * len(shown)}^"
         )
 
-    def _cause(self, offset: int, message: str, bound: Mapping[str, Term]) -> tuple[int, str]:
-        for token in self.body:
-            if token.start > offset:
-                break
-            if token.kind == "name" and resource(token, self.prefixes) is None and not token.text.startswith("_:"):
-                return (token.start, f"the prefix {token.text.partition(':')[0]}: is unknown. Add a PREFIX line.")
-        # Oxigraph reports how far its longest attempt read, which can be inside the offending token.
-        token = next((each for each in reversed(self.body) if each.start < offset), self.body[0])
-        if token.end < offset or offset >= self.body[-1].end:
-            return offset, "the query ends too soon." if offset >= self.body[-1].end else "this is not expected."
-        if token.kind == "variable" and token.text[1:] in bound:
-            return token.start, f"{token.text} is set by bind, so it can stand only where a constant can."
-        reason = re.search(r"expected (?:one of )?(?:.*, )?([A-Z][a-z]+ [a-z][^,\[]+)", message)
-        return token.start, f"{reason[1]}." if reason else f"{token.text[:40]} is not expected here."
+    def _cause(self, token: Token | None, fault: Fault, bound: Mapping[str, Term]) -> str:
+        if token and token.kind == "name" and resource(token, self.prefixes) is None:
+            return f"the prefix {token.text.partition(':')[0]}: is unknown. Add a PREFIX line."
+        if token and token.kind == "variable" and token.text[1:] in bound:
+            return f"{token.text} is set by bind, so it can stand only where a constant can."
+        if token and token.text in ("'", '"'):
+            return "this string is not closed."
+        if fault.reason and fault.reason != "Prefix not found":
+            return f"{fault.reason}."
+        return f"{token.text[:40]} is not expected here." if token else "the query ends too soon."
 
 
 class Filter(Query):

@@ -18,6 +18,7 @@ import pyoxigraph
 
 from ontology.errors import OntologyError
 from ontology.sparql.guard import refuse_service
+from ontology.sparql.syntax import Fault, find_fault
 
 MAX_RESULT_BYTES = 2**30
 
@@ -28,6 +29,15 @@ class Request(NamedTuple):
     prefixes: Mapping[str, str]
     variable: str | None
     """Reply with only this variable's distinct values, one term on each line."""
+
+
+class Answer(NamedTuple):
+    is_graph: bool
+    data: bytes
+    """N-Triples for a graph, and otherwise SPARQL JSON."""
+
+
+Reply = Answer | Fault | Exception
 
 
 class _Capped(io.BytesIO):
@@ -42,21 +52,31 @@ def _open(path: str) -> pyoxigraph.Store:
     return pyoxigraph.Store.read_only(path)
 
 
-def answer(request: Request) -> tuple[bool, bytes]:
-    """Whether the result is a graph, and the result as N-Triples or as SPARQL JSON."""
+def answer(request: Request) -> Answer:
     refuse_service(request.text, request.prefixes)
     result = _open(request.store).query(request.text, prefixes=dict(request.prefixes))
     if request.variable and isinstance(result, pyoxigraph.QuerySolutions):
         variable = pyoxigraph.Variable(request.variable)
         if variable not in result.variables:
             raise OntologyError(f"The filter's SELECT must return {variable}.")
-        return False, "\n".join({str(solution[variable]) for solution in result}).encode()
+        return Answer(False, "\n".join({str(solution[variable]) for solution in result}).encode())
     output = _Capped()
     if isinstance(result, pyoxigraph.QueryTriples):
         result.serialize(output, pyoxigraph.RdfFormat.N_TRIPLES)
     else:
         result.serialize(output, pyoxigraph.QueryResultsFormat.JSON)
-    return isinstance(result, pyoxigraph.QueryTriples), output.getvalue()
+    return Answer(isinstance(result, pyoxigraph.QueryTriples), output.getvalue())
+
+
+def _reply(request: Request) -> Reply:
+    try:
+        return answer(request)
+    except SyntaxError as error:
+        return find_fault(request.text, request.prefixes, error)
+    except (OSError, RuntimeError, ValueError) as error:
+        _open.cache_clear()
+        is_damage = isinstance(error, RuntimeError) and "corrupt" in str(error).lower()
+        return OSError(str(error)) if is_damage else error
 
 
 def _listen(requests: "queue.SimpleQueue[Request]") -> None:
@@ -72,11 +92,5 @@ def main() -> None:
     requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
-        try:
-            reply = pickle.dumps(answer(requests.get()))
-        except (OntologyError, SyntaxError, OSError, RuntimeError, ValueError) as error:
-            is_damage = isinstance(error, RuntimeError) and "corrupt" in str(error).lower()
-            reply = pickle.dumps(OSError(str(error)) if is_damage else error)
-            _open.cache_clear()
-        sys.stdout.buffer.write(reply)
+        sys.stdout.buffer.write(pickle.dumps(_reply(requests.get())))
         sys.stdout.buffer.flush()

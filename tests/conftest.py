@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import save_noise
+from hypothesis import HealthCheck, settings
+
+from ontolens import Collection
+from ontolens.cli import main
+
+settings.register_profile("default", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+settings.register_profile("thorough", settings.get_profile("default"), derandomize=False, max_examples=1500)
+settings.load_profile("default")
+
+
+@pytest.fixture(autouse=True)
+def in_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def real_data():
+    if not (folder := os.environ.get("ONTOLENS_DATA")):
+        pytest.skip("ONTOLENS_DATA does not name the folder of real data sets")
+    return Path(folder)
+
+
+@pytest.fixture
+def collection():
+    with Collection("collection", create=True) as created:
+        yield created
+
+
+@pytest.fixture
+def chips(collection):
+    """A collection of chips/a.png to chips/d.png."""
+    for seed, name in enumerate("abcd"):
+        save_noise(f"chips/{name}.png", seed)
+    collection.add("chips")
+    return collection
+
+
+@pytest.fixture
+def points(collection):
+    """Six annotated points on a line: p0 at 0, p1 at 1, and so on."""
+    annotations = {
+        "bottom type": ["Fine ripples", "Ripples", ["Coral", "Medium ripples"], "Sand", "Silt", None],
+        "view": ["dorsal", "ventral", "dorsal", "ventral", None, "dorsal"],
+        "depth": [10, 20.5, 30, 40, None, 60],
+        "host": ["Liza", "liza", "Mugil, grey", "007", "Mugil", None],
+    }
+    collection.add_vectors([f"p{n}" for n in range(6)], np.arange(6.0)[:, None] * [1, 0], annotations)
+    return collection
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as ended:
+            main([str(each) for each in arguments])
+        out, err = capsys.readouterr()
+        assert ended.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

@@ -1,0 +1,46 @@
+"""On data sets that others made. They are not distributed, so these tests need ONTOLENS_DATA."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+
+def test_anchors(cli, real_data):
+    added = cli("add", "anchors", "--table", real_data / "ligophorus/labels.csv", "--map", "position=ol:view")
+    assert "Descriptor: shape" in added.out
+    search = ["search", "anchors", "bantingensis_01_ventral_right", "--has", "view=ventral", "--sheet", "top10.png"]
+    found = json.loads(cli(*search, "--format", "json").out)
+    assert found["candidates"] == 1059
+    assert {hit["annotations"]["view"] for hit in found["hits"]} == {"Ventral"}
+    assert sum(hit["annotations"]["species"] == "bantingensis" for hit in found["hits"]) >= 8
+    assert Path("top10.png").is_file()
+
+
+def test_seabed(cli, real_data):
+    terms = ["--term", "Ripple 45°=ol:Ripples", "--term", "Ripple vertical=ol:Ripples"]
+    added = cli("add", "seabed", "--table", real_data / "seafloor/labels.csv", "--map", "label=ol:bottomType", *terms)
+    assert "Descriptor: texture" in added.out
+    search = ["search", "seabed", "Posidonia_Sure.00001", "--where", "?image ol:bottomType ol:Ripples"]
+    found = json.loads(cli(*search, "--format", "json").out)
+    assert (found["candidates"], len(found["hits"])) == (120, 10)
+
+
+def test_image_formats(collection, real_data):
+    folder = real_data / "image-formats"
+    report = collection.add(folder, descriptor="pixels")
+    broken = {path.name for path in folder.glob("pngsuite/x*.png")}
+    assert {Path(fault.split()[0]).name for fault in report.failed} <= broken
+    nearest = {hit.name.rpartition("/")[2] for hit in collection.search("Portrait_1", k=7)}
+    assert nearest == {f"Portrait_{n}.jpg" for n in range(2, 9)}
+
+
+@pytest.mark.parametrize(
+    "file", ["cmecs/cmecs.owl", "pizza/pizza.owl", "dwc/dwcterms-2016.rdf", "tdwg-lsid/TaxonName.rdf"]
+)
+def test_ontologies(points, real_data, file):
+    count = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
+    (before,) = points.sparql(count)
+    added = points.annotate(real_data / "ontologies" / file).added
+    (after,) = points.sparql(count)
+    assert after["n"] - before["n"] >= 0.99 * added > 400

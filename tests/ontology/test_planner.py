@@ -1,0 +1,71 @@
+import pyoxigraph
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from strategies import filters
+
+from ontology.errors import OntologyError
+from ontology.namespaces import PREFIXES
+from ontology.sparql.planner import plan_filter
+from ontology.sparql.query import Filter
+
+
+def plan(text, parameters=()):
+    return plan_filter(Filter(text, PREFIXES), parameters)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "?image ol:bottomType ol:Ripples",
+        "?image a ol:Image ; ol:bottomType ol:Ripples, ol:Coral ; ol:eloScore ?e FILTER(?e > ?least) .",
+        "?image :depth ?d FILTER(?d>=-1.5&&?d<3e2||!(?d!=7))",
+        "?image :depth ?d FILTER(?d<?least&&?d>3)",
+        "VALUES ?d {-1.5} ?image :depth ?d",
+        "?image ol:site ?s filter(?s NOT IN (:A, <urn:b>))",
+        "{ ?image :host 'a\tb' } UNION { ?image :host \"déface\" } MINUS { ?image ol:view ol:Dorsal }",
+        "?image ol:site ?s FILTER NOT EXISTS { ?image ol:view ?v } # a comment\r ?image :depth 5.",
+        "PREFIX x: <urn:x#> SELECT DISTINCT ?image WHERE { $image x:p true }",
+        " . ".join(f"?image :p{n} ?v{n}" for n in range(100)),
+    ],
+)
+def test_common_shapes_are_planned(text):
+    assert plan(text, {"least"}) is not None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "?image :a ?x ; :b ?x",
+        "?image :a ?x ; :b ?y FILTER(?x > ?y)",
+        "?image :a ?x ; :b ?y FILTER(?x > 1 || ?y > 1)",
+        "?image :a ?x { ?image :b 1 FILTER(?x > 1) }",
+        "?image :a ?image",
+        "?image :a/:b 1",
+        "?image :a ?x FILTER(REGEX(?x, 'a'))",
+        "MINUS { ?image :a 1 } ?image :b 1",
+        "FILTER NOT EXISTS { ?image :a 1 }",
+        "SELECT ?image { ?image :a 1 } LIMIT 3",
+        r"?image :a 'd\u00e9face'",
+        r"?image :a\-b 1",
+        "?image :a 'x'@en",
+        "?image :a 1 ?image :b 2",
+        "?image unknown:a 1",
+        "?image :a 1 SERVICE <urn:x> { ?image :b 2 }",
+    ],
+)
+def test_everything_else_is_left_to_oxigraph(text):
+    assert plan(text) is None
+
+
+@settings(max_examples=5 * settings().max_examples)
+@given(text=filters(), data=st.data())
+def test_what_is_planned_is_valid_sparql(text, data):
+    start = data.draw(st.integers(0, len(text)))
+    slip = data.draw(st.sampled_from(["", *" .;,{}()<>=!:?#'\"-+ea1_%²\n\u00a0", "UNION", "FILTER"]))
+    try:
+        query = Filter(text[:start] + slip + text[start + data.draw(st.integers(0, 2)) :], PREFIXES)
+    except OntologyError:
+        return
+    if plan_filter(query, ()) is not None:
+        assert list(pyoxigraph.Store().query(query.executable({}), prefixes=PREFIXES)) == []
