@@ -1,12 +1,13 @@
 """Filtered top 10 through the Python API, beside rdflib + faiss and pyoxigraph + faiss, in one run.
 
-    python benchmarks/filtered_search.py [--images 100000] [--dimension 384] [--queries 9]
+    python benchmarks/filtered_search.py [--images 100000] [--dimension 384] [--queries 25]
 
 The data is simulated. Every query has a new vector and new constants, and each is timed from the
 filter and its constants to ten named hits. The run fails if any hit differs between the systems.
 """
 
 import argparse
+import copy
 import os
 import platform
 import statistics
@@ -146,16 +147,20 @@ class Oxigraph(Peer):
 
 
 def median_milliseconds(systems: list[Any], survey: Survey, case: Case, count: int) -> list[float]:
-    """One more query comes first, as a warm-up that is checked but not timed."""
-    queries = [(vector, case.where, survey.constants(case)) for vector in survey.draw(count + 1)]
+    """Each system first warms up for a second, on other vectors and constants."""
+    queries = [(vector, case.where, survey.constants(case)) for vector in survey.draw(count)]
     medians, answers = [], []
     for system in systems:
+        spare, warm = copy.copy(survey), time.perf_counter() + 1
+        spare.random = np.random.default_rng()
+        while time.perf_counter() < warm:
+            system.search(spare.draw(1)[0], case.where, spare.constants(case))
         seconds, hits = [], []
         for query in queries:
             start = time.perf_counter()
             hits.append(system.search(*query))
             seconds.append(time.perf_counter() - start)
-        medians.append(1000 * statistics.median(seconds[1:]))
+        medians.append(1000 * statistics.median(seconds))
         answers.append(hits)
     if any(hits != answers[0] for hits in answers):
         raise SystemExit(f"The hits differ for: {case.label}")
@@ -166,7 +171,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--dimension", type=int, default=384)
-    parser.add_argument("--queries", type=int, default=9)
+    parser.add_argument("--queries", type=int, default=25)
     options = parser.parse_args()
     faiss.omp_set_num_threads(1)
     survey = Survey(options.images, options.dimension)

@@ -14,20 +14,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from complexity.dynamic_range import Scale
-from ontolens import exporting, removing
+from ontolens import exporting
 from ontolens.adding.given_vectors import add_vectors
 from ontolens.adding.report import AddReport
 from ontolens.annotating import from_values
-from ontolens.annotating.annotate import annotate
+from ontolens.annotating.annotate import annotate, withdraw
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
+from ontolens.cache.view import View
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
 from ontolens.names import Names
-from ontolens.searching.filtering import FilterOptions, bindings, select, unknown_terms
+from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names, unknown_terms
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
 from ontolens.searching.ranking import nearest
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import ImageRecord
 from ontolens.summary import Summary, summarise
 from ontolens.vectors import checked_vectors
 from ontolens.workspace import Workspace
@@ -119,19 +122,27 @@ class Collection:
     def edit(self, images: StrPath | Iterable[StrPath], values: Mapping[str, object]) -> None:
         """Set properties of images to a value, a list of values or None. An edit holds against any file."""
         with self._workspace.write("edit") as writer:
-            names = Names(writer, Path())
-            if records := list({image: None for text in _texts(images) for image in names.images(text)}):
+            if records := _named(writer, _texts(images)):
                 from_values.edit(writer, records, values)
 
-    def remove(self, *images: StrPath | Iterable[StrPath]) -> int:
-        """Remove images and their annotations, but not their files. Gives the number removed."""
+    def remove(self, *images: StrPath | Iterable[StrPath], **filters: Unpack[FilterOptions]) -> int:
+        """Remove the named images, or those that pass a filter, but not their files. Gives the number removed."""
+        _check_keywords(filters, FilterOptions)
+        is_filtered = filters.get("where") is not None or bool(filters.get("has"))
+        if bool(images) == is_filtered:
+            raise OntolensError("Say what to remove: either name images, or give a filter.")
         with self._workspace.write("remove") as writer:
-            return removing.remove_images(writer, (text for group in images for text in _texts(group)))
+            if is_filtered:
+                ids = list(selected_names(View(writer, self._workspace.cache), self._workspace.engine, filters))
+            else:
+                ids = [image.id for image in _named(writer, (text for group in images for text in _texts(group)))]
+            writer.remove_images(ids)
+            return len(ids)
 
     def withdraw(self, source: StrPath) -> int:
         """Take back all that a table or an RDF file said, or "edits". Gives the number of values."""
         with self._workspace.write("remove") as writer:
-            return removing.withdraw_source(writer, os.fspath(source))
+            return withdraw(writer, os.fspath(source))
 
     # Reading
 
@@ -200,8 +211,7 @@ class Collection:
         """The names of the images that pass the filter, or of all, sorted."""
         _check_keywords(filters, FilterOptions)
         with self._workspace.read() as view:
-            rows = np.flatnonzero(select(view, self._workspace.engine, filters).mask).tolist()
-            return sorted(image.name for image in view.reader.images_in_rows(rows))
+            return sorted(selected_names(view, self._workspace.engine, filters).values())
 
     def annotations(self, image: StrPath) -> Annotations:
         with self._workspace.read() as view:
@@ -238,6 +248,11 @@ class Collection:
 
 def _texts(paths: StrPath | Iterable[StrPath]) -> list[str]:
     return [os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _named(reader: Reader, texts: Iterable[str]) -> list[ImageRecord]:
+    names = Names(reader, Path())
+    return list(dict.fromkeys(image for text in texts for image in names.images(text)))
 
 
 def _optional_path(path: StrPath | None) -> Path | None:

@@ -51,8 +51,8 @@ def _rows(view: View, path: Path) -> Iterator[list[object]]:
     cells: dict[tuple[Term, ...], list[object]] = {}
     for values in annotations.values():
         for prop, found in values.items():
-            if prop not in (ns.NAME, ns.FILE_PATH) and (key := (prop, *found)) not in cells:
-                cells[key] = _cells(lexicon, prop, [each for each in found if each != ns.IMAGE])
+            if (key := (prop, *found)) not in cells:
+                cells[key] = _cells(lexicon, prop, found)
                 widths[prop] = max(widths.get(prop, 0), len(cells[key]))
     has_files = any(image.path for image in images)
     headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
@@ -80,4 +80,4 @@ def _cells(lexicon: Lexicon, prop: Term, values: list[Term]) -> list[object]:
         is_clear = lexicon.terms_called(label, prop) == [term] and (len(values) == 1 or not {";", "|"} & set(label))
         return label if is_clear else lexicon.compact(term)
 
-    return ["; ".join(sorted(map(written, values)))] if values else []
+    return ["; ".join(sorted(map(written, values)))]

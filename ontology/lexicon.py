@@ -32,9 +32,12 @@ def did_you_mean(words: str, known: Iterable[str]) -> str:
 
 
 def nearest(words: str, known: Iterable[str]) -> str | None:
-    by_folded = {fold(each): each for each in known}
+    by_folded: dict[str, list[str]] = defaultdict(list)
+    for each in known:
+        by_folded[fold(each)].append(each)
     matches = difflib.get_close_matches(fold(words), by_folded, n=1, cutoff=0.65)
-    return by_folded[matches[0]] if matches else None
+    # Letter case decides between namesakes such as ol:view and ol:View.
+    return difflib.get_close_matches(words, by_folded[matches[0]], n=1, cutoff=0)[0] if matches else None
 
 
 class Lexicon:

@@ -5,6 +5,8 @@ shortlist: every row that an error bound cannot rule out. Ranking the shortlist 
 vectors as they were given, is then exact.
 """
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,6 +39,7 @@ def shortlist(vectors: NDArray[np.float32], candidates: Rows, query: Floats, k: 
 
 def rank(vectors: Floats, queries: Floats, tie_breaks: Rows, k: int) -> tuple[Rows, Floats]:
     """Positions and Euclidean distances of the k vectors nearest to any of the queries, nearest first."""
-    distances = np.min([np.linalg.norm(vectors - query, axis=1) for query in queries], axis=0)
+    differences = (vectors - query for query in queries)
+    distances = np.sqrt(reduce(np.minimum, (np.vecdot(each, each) for each in differences)))
     order = np.lexsort((tie_breaks, distances))[:k]
     return order, distances[order]

@@ -81,8 +81,7 @@ def remove(
         if source:
             say(f"Withdrew {counted(opened_collection.withdraw(source), 'value')}.")
             return
-        if is_filtered:
-            images = opened_collection.names(where=where and query_text(where), has=has)
-            if images and not yes:
-                typer.confirm(f"Remove {counted(len(images), 'image')} and their annotations?", abort=True, err=True)
-        say(f"Removed {counted(opened_collection.remove(images or []), 'image')}.")
+        where = where and query_text(where)
+        if is_filtered and not yes and (count := len(opened_collection.names(where=where, has=has))):
+            typer.confirm(f"Remove {counted(count, 'image')} and their annotations?", abort=True, err=True)
+        say(f"Removed {counted(opened_collection.remove(*images or [], where=where, has=has), 'image')}.")

@@ -71,6 +71,11 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes)
 
 
+def selected_names(view: View, engine: Engine, options: FilterOptions) -> dict[int, str]:
+    """The images that pass, by id."""
+    return view.reader.names_in_rows(np.flatnonzero(select(view, engine, options).mask).tolist())
+
+
 def bindings(bind: Mapping[str, object] | None) -> dict[str, Term]:
     return {name.lstrip("?$"): terms.from_python(value) for name, value in (bind or {}).items()}
 

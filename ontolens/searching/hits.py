@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, overload
 
 from ontolens.storage.records import ImageRecord
 from ontolens.tables.reading import as_cell
-from ontology import namespaces as ns
 from ontology.lexicon import Lexicon
 from ontology.terms import Term, Value
 
@@ -19,13 +18,11 @@ Annotations = dict[str, Value | list[Value]]
 
 def shown_annotations(values: dict[Term, list[Term]], lexicon: Lexicon) -> Annotations:
     """Terms by their labels, and a list where a property has several values."""
-    shown: Annotations = {}
-    for prop, found in values.items():
-        if prop not in (ns.NAME, ns.FILE_PATH):
-            plain = [lexicon.plain(each) for each in found if each != ns.IMAGE]
-            if plain:
-                shown[lexicon.heading(prop)] = plain[0] if len(plain) == 1 else sorted(plain, key=str)
-    return shown
+    plain = lexicon.plain
+    return {
+        lexicon.heading(prop): plain(found[0]) if len(found) == 1 else sorted(map(plain, found), key=str)
+        for prop, found in values.items()
+    }
 
 
 def as_text(value: Value | list[Value]) -> str:

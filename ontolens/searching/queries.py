@@ -40,7 +40,9 @@ def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float
         else:
             record = names.image(text)
             row = reader.row_of(record.id)
-            queries.append(Query(QueryImage(record.name, record), reader.vectors([row], view.dimension)[0], row))
+            queries.append(
+                Query(QueryImage(record.name, record), reader.described([row], view.dimension).vectors[0], row)
+            )
     return queries
 
 

@@ -12,15 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ontolens.storage.records import ImageRecord, Revision, Source, SourceKind, lookup_key
+from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key
 from ontology.lexicon import Lexicon
-from ontology.namespaces import PIXEL_SIZE, PREFIXES
+from ontology.namespaces import FILE_PATH, IMAGE, NAME, PIXEL_SIZE, PREFIXES
 from ontology.terms import Kind, Term, Triple
 
 _IMAGE = ", ".join(f"images.{field}" for field in ImageRecord._fields)
 _AS_TEXT = "CROSS JOIN terms p ON p.id = predicate CROSS JOIN terms o ON o.id = object"
 _ASSERTED = f"source IS NOT (SELECT id FROM sources WHERE kind = '{SourceKind.INFERENCE}')"
 _PREDICATE = "predicate = (SELECT id FROM terms WHERE text = ?)"
+_IN_ROWS = "json_each(?) j CROSS JOIN vectors ON row = j.value CROSS JOIN images ON images.id = image"
+_ANNOTATIONS = f"""SELECT subject, p.text, o.text FROM json_each(?) j CROSS JOIN triples ON subject = j.value {_AS_TEXT}
+    WHERE active AND {_ASSERTED} AND object IS NOT (SELECT id FROM terms WHERE text = '{IMAGE}')
+    AND predicate IS NOT (SELECT id FROM terms WHERE text = '{NAME}')
+    AND predicate IS NOT (SELECT id FROM terms WHERE text = '{FILE_PATH}')"""
 
 
 def as_json(items: Iterable[int | str]) -> str:
@@ -82,11 +87,9 @@ class Reader:
         return Lexicon(self.triples(resources, inferred=False), prefixes, self.setting("aliases", {}))
 
     def annotations(self, images: Iterable[int]) -> dict[int, dict[Term, list[Term]]]:
-        """The asserted values of each image's properties."""
+        """The asserted values of each image's properties, other than its name, path and being an image."""
         found: dict[int, dict[Term, list[Term]]] = {image: {} for image in images}
-        sql = f"""SELECT subject, p.text, o.text FROM json_each(?) j CROSS JOIN triples ON subject = j.value
-            {_AS_TEXT} WHERE active AND {_ASSERTED}"""
-        for image, predicate, value in self.rows(sql, as_json(found)):
+        for image, predicate, value in self.rows(_ANNOTATIONS, as_json(found)).fetchall():
             if value not in (values := found[image].setdefault(predicate, [])):
                 values.append(value)
         return found
@@ -171,9 +174,9 @@ class Reader:
     def last_image(self) -> ImageRecord | None:
         return next(iter(self._images("images ORDER BY id DESC LIMIT 1")), None)
 
-    def images_in_rows(self, rows: Iterable[int]) -> list[ImageRecord]:
-        joined = "json_each(?) j CROSS JOIN vectors ON row = j.value CROSS JOIN images ON images.id = image"
-        return self._images(f"{joined} ORDER BY j.key", as_json(rows))
+    def names_in_rows(self, rows: Iterable[int]) -> dict[int, str]:
+        """By image id."""
+        return dict(self.rows(f"SELECT images.id, name FROM {_IN_ROWS}", as_json(rows)))
 
     def image_of(self, term: Term) -> ImageRecord | None:
         return next(iter(self._images("terms CROSS JOIN images USING (id) WHERE text = ?", term)), None)
@@ -190,10 +193,11 @@ class Reader:
         origin: str | None = self.value("SELECT made_from FROM vectors WHERE image = ?", image)
         return origin
 
-    def vectors(self, rows: Iterable[int], dimension: int) -> NDArray[np.float64]:
-        sql = "SELECT data FROM json_each(?) j CROSS JOIN vectors ON row = j.value ORDER BY j.key"
-        decoded = [decode_vector(data, dimension) for data in self.values(sql, as_json(rows))]
-        return np.array(decoded, dtype=np.float64).reshape(-1, dimension)
+    def described(self, rows: Iterable[int], dimension: int) -> Described:
+        found = self.rows(f"SELECT images.id, name, images.path, row, data FROM {_IN_ROWS}", as_json(rows)).fetchall()
+        ids, names, paths, numbers, blobs = zip(*found, strict=True) if found else ((),) * 5
+        vectors = np.array([decode_vector(data, dimension) for data in blobs], np.float64).reshape(-1, dimension)
+        return Described(ids, names, paths, list(numbers), vectors)
 
     def vectors_from(self, row: int) -> sqlite3.Cursor:
         return self.rows("SELECT row, data FROM vectors WHERE row >= ? ORDER BY row", row)

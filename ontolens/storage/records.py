@@ -1,8 +1,12 @@
 """The rows of the database, as Python values."""
 
 import unicodedata
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from complexity.dynamic_range import Levels, Scale
 
@@ -67,6 +71,16 @@ class VectorRecord(NamedTuple):
     dark: float | None
     light: float | None
     data: bytes
+
+
+class Described(NamedTuple):
+    """Some images with their vectors, column by column."""
+
+    ids: Sequence[int]
+    names: Sequence[str]
+    paths: Sequence[str | None]
+    rows: list[int]
+    vectors: NDArray[np.float64]
 
 
 def without_suffix(name: str) -> str:

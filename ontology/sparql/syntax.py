@@ -34,5 +34,5 @@ def find_fault(text: str, prefixes: Mapping[str, str], error: SyntaxError) -> Fa
 
     tokens = tokenize(text)
     first = bisect_left(tokens, True, key=lambda token: is_hopeless(text[: token.end]))
-    reason = re.search(r"(?:expected|one of|,) ([A-Z]\w* [a-z][^,\[]+)", " ".join(str(error).split()))
+    reason = re.search(r"(?:expected|one of|,) ([A-Z]\w* \w[^,\[]+)", " ".join(str(error).split()))
     return Fault(tokens[first].start if first < len(tokens) else None, reason[1] if reason else None)

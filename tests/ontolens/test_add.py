@@ -205,3 +205,13 @@ def test_remove_takes_annotations_but_leaves_files(chips):
     assert [hit.name for hit in chips.search("c")] == ["chips/d.png"]
     assert counts(chips.add("chips")) == (2, 0, 0, 2)
     assert chips.annotations("a") == {}
+
+
+def test_remove_by_filter_is_not_misled_by_a_path_that_equals_a_name(chips, monkeypatch):
+    chips.add(save_noise("2024/chips/a.png", 9).parent)
+    chips.edit("chips/a.png", {"site": "North"})
+    monkeypatch.chdir("2024")
+    with refused(chips, "Say what to remove"):
+        chips.remove(has=[])
+    assert chips.remove(has="site=North") == 1
+    assert chips.names() == ["2024/chips/a.png", "chips/b.png", "chips/c.png", "chips/d.png"]
