@@ -18,7 +18,7 @@ _LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
 
 def fold(words: str) -> str:
     """The form in which labels are compared: letter case, spacing and underscores do not count."""
-    return " ".join(unicodedata.normalize("NFC", words).casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", words).casefold().replace("_", " ").split())
 
 
 def _squeeze(words: str) -> str:

@@ -93,32 +93,13 @@ class Addition:
         arrivals = self._arrivals(writer)
         resolution = ground_resolution(writer, arrivals)
         writer.set_setting("ground_resolution", resolution)
-        readable = [each for each in arrivals if each.record.path not in self._faults]
         # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
         unreadable = writer.put_images(
             each.record for each in arrivals if each.record.path in self._faults and not each.earlier
         )
-        new_ids = iter(writer.put_images(each.record for each in readable if each.record != each.earlier))
-
-        report, missing = AddReport(descriptor=descriptor.name, failed=list(self._faults.values())), {}
-        dimension = writer.setting("dimension")
-        for arrival in readable:
-            _, record, earlier = arrival
-            image = record.id if record == earlier else next(new_ids)
-            job = job_for(arrival, descriptor, resolution)
-            is_described = bool(earlier) and writer.made_from(image) == job.made_from
-            if not is_described:
-                if vector := pending.get(job.made_from):
-                    writer.put_vector(image, vector)
-                    dimension = len(vector.data) // 4
-                else:
-                    missing[job] = str(record.path)
-            report.added += earlier is None
-            report.changed += bool(earlier) and not is_described
-            if earlier and is_described:
-                report.moved += earlier.path != record.path
-                report.unchanged += earlier.path == record.path
-        writer.set_setting("dimension", dimension)
+        readable = [each for each in arrivals if each.record.path not in self._faults]
+        report, missing = _store(writer, pending, [(each, job_for(each, descriptor, resolution)) for each in readable])
+        report.descriptor, report.failed = descriptor.name, list(self._faults.values())
         if self._table:
             report.annotations = import_table(writer, self._table, self._sheets, self._table_options)
         elif any(self._table_options.values()):
@@ -149,9 +130,8 @@ class Addition:
 
     def _describe(self, jobs: dict[Job, str], pending: PendingVectors) -> None:
         batch = []
-        for job, result in track(
-            chain.from_iterable(describe_files(self._descriptor, list(jobs))), len(jobs), "Describing images"
-        ):
+        results = chain.from_iterable(describe_files(self._descriptor, list(jobs)))
+        for job, result in track(results, len(jobs), "Describing images"):
             if isinstance(result, str):
                 self._faults[jobs[job]] = result
             else:
@@ -175,3 +155,26 @@ class Addition:
                 f" {reader.setting('ground_resolution'):g} m. Add them again with --pixel-size if it is not."
             )
         return notes + self._notes
+
+
+def _store(
+    writer: Writer, pending: PendingVectors, work: Sequence[tuple[Arrival, Job]]
+) -> tuple[AddReport, dict[Job, str]]:
+    """Store the images, and those of their new vectors that are at hand."""
+    new_ids = iter(writer.put_images(each.record for each, _ in work if each.record != each.earlier))
+    report, missing, dimension = AddReport(), {}, writer.setting("dimension")
+    for (_, record, earlier), job in work:
+        image = record.id if record == earlier else next(new_ids)
+        if earlier and writer.made_from(image) == job.made_from:
+            report.moved += earlier.path != record.path
+            report.unchanged += earlier.path == record.path
+            continue
+        report.added += earlier is None
+        report.changed += earlier is not None
+        if vector := pending.get(job.made_from):
+            writer.put_vector(image, vector)
+            dimension = len(vector.data) // 4
+        else:
+            missing[job] = str(record.path)
+    writer.set_setting("dimension", dimension)
+    return report, missing

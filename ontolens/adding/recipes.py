@@ -15,6 +15,7 @@ from ontolens.storage.reader import Reader
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from retrieval.descriptors import auto
 from retrieval.descriptors.base import Descriptor
+from retrieval.descriptors.texture import TEXTURE
 
 _DESCRIPTOR_SAMPLE = 24
 _LEVELS_SAMPLE = 200
@@ -79,6 +80,9 @@ class Recipes:
             return descriptor_named(self._options.descriptor)
         if stored := reader.setting("descriptor"):
             return descriptor_named(stored["name"])
+        if self._options.scale in ("linear", "db"):
+            self.reason = f"--scale {self._options.scale} is for sonar"
+            return TEXTURE
         if self._chosen is None:
             sample = (raster.picture(levels) for raster, levels in _sample(arrivals, _DESCRIPTOR_SAMPLE))
             self._chosen = descriptor_named(auto.choose(sample))

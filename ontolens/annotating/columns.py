@@ -54,12 +54,12 @@ def map_columns(writer: Writer, definitions: Definitions, table: Table, key: int
     for name, value in (("aliases", lexicon.aliases), ("hierarchies", nested), ("text_columns", sorted(text))):
         writer.set_setting(name, value)
 
-    result = ColumnMap({}, {}, set(table.text_columns), {})
+    result = ColumnMap({}, {}, set(), {})
     for prop, chain in nested.items():
         if all(table.columns_headed(each) for each in chain):
             result.hierarchies[prop] = [table.column(each) for each in chain]
     for column, header in enumerate(table.header):
-        if column == key and fold(header) not in mapped:
+        if column == key and fold(header) not in lexicon.aliases:
             continue
         if not any(table.cells(column)):
             if header:

@@ -12,7 +12,7 @@ from ontolens.annotating.report import AnnotateReport
 from ontolens.errors import OntolensError
 from ontolens.storage.records import ImageRecord, Source, SourceKind
 from ontolens.storage.writer import Writer
-from ontolens.tables.reading import Table, as_cell
+from ontolens.tables.reading import Holds, Table, as_cell
 
 Columns = Mapping[str, Iterable[Any]]
 
@@ -21,19 +21,19 @@ def import_columns(
     writer: Writer, kind: SourceKind, images: Sequence[ImageRecord], columns: Columns, options: TableOptions
 ) -> AnnotateReport:
     """Each column has an entry for each image: a value, a list of values, or None or NaN for none."""
-    header, cells, text = [""], [[image.name for image in images]], set()
+    header, cells, known = [""], [[image.name for image in images]], dict[int, Holds]()
     for name, column in columns.items():
         entries = [_values(entry) for entry in (column.tolist() if isinstance(column, np.ndarray) else column)]
         if isinstance(column, str) or len(entries) != len(images):
             raise OntolensError(f"The annotation {name!r} must have one entry for each of the {len(images):,} names.")
-        is_text = all(isinstance(value, str) for entry in entries for value in entry)
+        types = {type(value) for entry in entries for value in entry}
         for position in range(max(1, *map(len, entries))):
-            if is_text:
-                text.add(len(header))
+            if types == {str} or (types and types <= {int, float}):
+                known[len(header)] = "text" if str in types else "numbers"
             header.append(str(name))
             cells.append([as_cell(entry[position]) if position < len(entry) else "" for entry in entries])
     rows = list(map(list, zip(*cells, strict=True)))
-    table = Table("annotations", header, rows, list(range(1, len(rows) + 1)), frozenset(text))
+    table = Table("annotations", header, rows, list(range(1, len(rows) + 1)), known)
     report = apply_table(writer, Source(kind), table, 0, [[image.id] for image in images], {"decimal": "."} | options)
     del report.columns[0]
     return report

@@ -1,5 +1,6 @@
 """The command line. It only parses and prints; commands import the rest when they run."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ def _ontolens(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names may be in any script, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         app(arguments, prog_name="ontolens")
     except OntolensError as error:

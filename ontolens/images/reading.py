@@ -33,7 +33,8 @@ _UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     8: np.rot90,
 }
 
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
+for _decoder in ("tifffile", "imagecodecs"):  # What matters of their complaints, they raise.
+    logging.getLogger(_decoder).addHandler(logging.NullHandler())
 
 
 class UnreadableImageError(OntolensError):
@@ -54,14 +55,16 @@ class Raster:
         return (np.abs(values) if np.iscomplexobj(values) else values).astype(np.float32).ravel()
 
     def picture(self, levels: Levels | None = None) -> Picture:
-        """Integers are taken as they are displayed, unless `levels` says that they are sonar magnitudes."""
+        """Integers are taken as they are displayed, unless `levels` says that they are linear amplitudes."""
         is_integer = self.values.dtype.kind in "ui"
         values = (np.abs(self.values) if np.iscomplexobj(self.values) else self.values).astype(np.float32)
         if self.valid is not None:
             values[~self.valid] = 0
-        if levels is not None and not (is_integer and levels.scale == "display"):
+        # Whole numbers from zero up that are called decibels are already scaled for display.
+        is_shown = is_integer and values.min() >= 0 and values.max() <= 65535
+        if levels is not None and (levels.scale == "linear" or not is_shown):
             return Picture.masked(levels.apply(values), self.valid)
-        if not is_integer or values.min() < 0 or values.max() > 65535:
+        if not is_shown:
             likely = "linear" if np.iscomplexobj(self.values) else likely_scale(self.magnitudes())
             raise OntolensError(
                 f"{self.name} holds {self.values.dtype.name} values, which could be linear amplitude, decibels or"

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
+from complexity.dynamic_range import Levels
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
-from ontolens.files import StrPath
+from ontolens.files import StrPath, located
 from ontolens.names import Names
 from ontolens.searching.hits import QueryImage
-from ontolens.storage.records import GIVEN_VECTORS
+from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from retrieval.index import Floats
 
 if TYPE_CHECKING:
@@ -59,10 +60,19 @@ def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -
         raise OntolensError(
             f"The {descriptor.name} descriptor has changed. Run `ontolens add` on the collection to update it."
         )
-    # An 8-bit picture is a display copy, whatever the collection's own files hold.
-    picture = raster.picture(like.levels if like and raster.values.itemsize > 1 else None)
+    picture = raster.picture(_levels_for(raster, like, view.reader.root))
     zoom = zoom_for(descriptor, pixel_size, view.reader.setting("ground_resolution"))
     return Query(QueryImage(name, picture=picture), describe_picture(descriptor, picture, zoom).astype(np.float64))
+
+
+def _levels_for(raster: "Raster", like: ImageRecord | None, root: Path) -> Levels | None:
+    """Beside a collection of deeper files, an 8-bit picture is a copy made for display."""
+    from ontolens.images.reading import read_raster
+
+    if not (like and like.path and like.levels):
+        return None
+    is_copy = raster.values.itemsize == 1 and read_raster(located(root, like.path), like.page or 0).values.itemsize > 1
+    return None if is_copy else like.levels
 
 
 def _read(image: object) -> tuple[str, "Raster"]:

@@ -15,7 +15,8 @@ from ontolens.files import Locator, replacing
 from ontolens.images.thumbnails import SIDE, Thumbnails
 from ontolens.searching.hits import Annotations, Hits, QueryImage, as_text, shown_annotations
 from ontolens.storage.records import ImageRecord, without_suffix
-from ontology.namespaces import PIXEL_SIZE, SIMULATED
+from ontology.lexicon import Lexicon
+from ontology.namespaces import OL, PIXEL_SIZE, SIMULATED
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF"}
 MOST_TILES = 300
@@ -78,7 +79,7 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
         for hit in hits
     ]
     simulated = view.lexicon.heading(SIMULATED)
-    shown = _telling_properties([*queries, *found], {simulated, view.lexicon.heading(PIXEL_SIZE)})
+    shown = _telling_properties([*queries, *found], view.lexicon)
     pitch_x, pitch_y = SIDE + _GAP, SIDE + _GAP + 6 + _LINE * (2 + len(shown))
     rows = max(len(queries), math.ceil(len(found) / _COLUMNS))
     block = Image.new("RGB", (2 * _GAP + (_COLUMNS + 1) * pitch_x, _HEADER + rows * pitch_y), "white")
@@ -97,14 +98,18 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
     return block
 
 
-def _telling_properties(tiles: Sequence[_Tile], unwanted: set[str]) -> list[str]:
-    """Those that fit a caption. Classes tell more than identifiers, which differ on every tile."""
+def _telling_properties(tiles: Sequence[_Tile], lexicon: Lexicon) -> list[str]:
+    """Those that fit a caption: the vocabulary's first, and last the identifiers, which differ on every tile."""
+    unwanted = {lexicon.heading(SIMULATED), lexicon.heading(PIXEL_SIZE)}
+    ours = {lexicon.heading(prop) for prop in lexicon.properties if prop.startswith(OL, 1)}
     values: dict[str, set[str]] = {}
     for tile in tiles:
         for prop, value in tile.annotations.items():
             if prop not in unwanted and value != tile.short_name:
                 values.setdefault(prop, set()).add(as_text(value))
-    ranked = sorted(values, key=lambda prop: (len(values[prop]) > len(tiles) * 0.6, len(values[prop]) == 1))
+    ranked = sorted(
+        values, key=lambda prop: (prop not in ours, len(values[prop]) > len(tiles) * 0.6, len(values[prop]) == 1)
+    )
     return [prop for prop in values if prop in ranked[:_MOST_ANNOTATIONS]]
 
 

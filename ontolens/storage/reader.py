@@ -102,14 +102,15 @@ class Reader:
             self.value("SELECT 1 FROM triples WHERE predicate IN predicates AND object = ?", self.term_id(term))
         )
 
-    def objects(self, predicate: Term, *, unless_from: Source | None = None) -> list[Term]:
+    def objects(self, predicate: Term, *, unless_from: Source | None = None, limit: int = -1) -> list[Term]:
         """The distinct values of a property, inferred ones included."""
         other, source = ("AND source IS NOT (SELECT id FROM sources WHERE kind = ? AND name = ?)", unless_from or ())
         return self.values(
             f"""SELECT text FROM terms WHERE id IN
-            (SELECT DISTINCT object FROM triples WHERE {_PREDICATE} AND active {other if source else ""})""",
+            (SELECT DISTINCT object FROM triples WHERE {_PREDICATE} AND active {other if source else ""} LIMIT ?)""",
             predicate,
             *source,
+            limit,
         )
 
     def column_entries(self, predicate: Term, images: Iterable[int] | None) -> sqlite3.Cursor:

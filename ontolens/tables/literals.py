@@ -7,13 +7,17 @@ from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
 
-from ontolens.tables.reading import Table
+from ontolens.tables.reading import Holds, Table
 from ontology import terms
 from ontology.terms import Term
 
 # What R, pandas, Excel and databases write for a missing number. In a column of text they are text.
 _MISSING = {"NA", "NaN", "nan", "#N/A", "NULL"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_DATE_SPELLINGS = (
+    *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d", "%d.%m.%Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
+)
 _IDENTIFIER = re.compile(r"0[0-9]+|[0-9]{16,}")  # As a number, it would not come back as typed.
 
 
@@ -41,6 +45,15 @@ def parse_date(cell: str) -> date | None:
     return None
 
 
+def _date_readings(cells: list[str]) -> set[tuple[date | None, ...]]:
+    """The different ways in which all the cells can be read as dates."""
+    readings = {tuple(map(parse_date, cells))} if all(map(parse_date, cells)) else set()
+    for spelling in _DATE_SPELLINGS:
+        with suppress(ValueError):
+            readings.add(tuple(datetime.strptime(cell, spelling).date() for cell in cells))
+    return readings
+
+
 class Literals:
     """Types the columns of one table. `decimal` is its decimal mark, if the user gave it."""
 
@@ -48,19 +61,23 @@ class Literals:
         self._table = table
         self._decimal = decimal
 
-    def read(self, column: int, expected: str | None) -> tuple[str, dict[str, Term]]:
-        """What the column holds, and a term for each cell that has a value. `expected` is numbers or text."""
+    def read(self, column: int, expected: Holds | None) -> tuple[str, dict[str, Term]]:
+        """What the column holds, and a term for each cell that has a value."""
         counts = Counter(self._table.cells(column))
         del counts[""]
         present = [cell for cell in counts if cell not in _MISSING]
         if expected == "numbers" or (expected is None and self._holds_numbers(present, counts)):
             return "numbers", self._numbers(column, present)
+        holds = "text"
         if expected is None and present:
             if all(cell.lower() in ("true", "false") for cell in present):
                 return "true or false", {cell: terms.from_python(cell.lower() == "true") for cell in present}
-            if all(parse_date(cell) for cell in present):
-                return "dates", {cell: terms.from_python(parse_date(cell)) for cell in present}
-        return "text", {cell: terms.text(cell) for cell in counts}
+            readings = _date_readings(present)
+            if len(readings) == 1:
+                return "dates", dict(zip(present, map(terms.from_python, readings.pop()), strict=True))
+            if readings:
+                holds = "text, since the day could come first or second; write dates as 2024-05-31"
+        return holds, {cell: terms.text(cell) for cell in counts}
 
     @staticmethod
     def _holds_numbers(cells: list[str], counts: Counter[str]) -> bool:

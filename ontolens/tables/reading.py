@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
+from typing import Literal
+
+import numpy as np
 
 from ontolens.errors import OntolensError
 from ontolens.tables.formulas import unescape
@@ -15,6 +18,8 @@ from ontology.lexicon import did_you_mean, fold
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+Holds = Literal["text", "numbers"]
 
 _DELIMITERS = ",;\t|"
 _Row = tuple[int, list[str]]  # The number that a spreadsheet shows for it, and its cells.
@@ -28,8 +33,8 @@ class Table:
     rows: list[list[str]]
     """Each as long as the header."""
     row_numbers: list[int]
-    text_columns: frozenset[int] = field(default_factory=frozenset)
-    """Those known to hold text, however much it looks like numbers."""
+    known_types: dict[int, Holds] = field(default_factory=dict)
+    """For columns that came from Python values, and so need no guessing."""
 
     def cells(self, column: int) -> list[str]:
         return [row[column] for row in self.rows]
@@ -68,6 +73,8 @@ def as_cell(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
+        if abs(value) >= 1e15:  # Written out, it would pass for an identifier.
+            return np.format_float_scientific(value, trim="-")
         return "" if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return value.date().isoformat()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from retrieval.outline import border, foreground
-from retrieval.picture import Picture
+from retrieval.picture import Picture, blur
 
 REASONS = {
     "shape": "most of the images show one object on a plain background",
@@ -35,7 +35,12 @@ def _is_one_object(picture: Picture, specimen: np.ndarray) -> bool:
         return False
     areas = cv2.connectedComponentsWithStats(specimen.astype(np.uint8))[2][1:, cv2.CC_STAT_AREA]
     inside, outside = picture.grey[specimen], picture.grey[~specimen]
-    stands_out = picture.valid is not None or abs(inside.mean() - outside.mean()) > 4 * outside.std()
+    if picture.valid is not None or outside.std() < 0.002:
+        # Against nothing at all stands either a cut-out specimen or a swath of speckled seabed.
+        core = cv2.erode(specimen.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        stands_out = not core.any() or np.median(np.abs(picture.grey - blur(picture.grey, 1.0))[core]) < 0.01
+    else:
+        stands_out = abs(inside.mean() - outside.mean()) > 4 * outside.std()
     return bool(areas.max() > 0.7 * areas.sum() and stands_out)
 
 

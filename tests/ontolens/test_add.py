@@ -108,6 +108,12 @@ def test_auto_says_what_it_chose_and_keeps_to_it(collection):
     assert collection.add([save_noise(f"{n}.png", n) for n in range(5)]).descriptor == "shape"
 
 
+def test_auto_takes_a_sonar_swath_for_texture(collection):
+    swath = np.where(np.hypot(*np.mgrid[-30:30, -30:30]) < 18, -20, np.nan)
+    tifffile.imwrite("swath.tif", swath.astype(np.float32))
+    assert collection.add("swath.tif", scale="db").descriptor == "texture"
+
+
 def test_adding_images_never_changes_a_distance(chips):
     before = {hit.name: hit.distance for hit in chips.search("a")}
     chips.add([save_noise(f"{n}.png", n) for n in range(20, 25)])
@@ -215,3 +221,29 @@ def test_remove_by_filter_is_not_misled_by_a_path_that_equals_a_name(chips, monk
         chips.remove(has=[])
     assert chips.remove(has="site=North") == 1
     assert chips.names() == ["2024/chips/a.png", "chips/b.png", "chips/c.png", "chips/d.png"]
+
+
+@pytest.mark.parametrize("scale", ["linear", "db", "display"])
+def test_an_outside_copy_of_an_8_bit_image_is_at_distance_zero_on_any_scale(chips, scale):
+    chips.add("chips", scale=scale)
+    best = chips.search(Image.fromarray(noise(1)))[0]
+    assert (best.name, best.distance) == ("chips/b.png", 0)
+
+
+def test_an_interrupted_add_stores_nothing_and_resumes(collection, described, monkeypatch):
+    for seed in range(100):
+        save_noise(f"chips/{seed}.png", seed)
+    read = describing.read_raster
+
+    def interrupted(path, page):
+        if len(described) == 90:
+            raise KeyboardInterrupt
+        return read(path, page)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(describing, "read_raster", interrupted)
+        collection.add("chips")
+    assert len(collection) == 0
+    described.clear()
+    assert collection.add("chips").added == 100
+    assert len(described) < 50

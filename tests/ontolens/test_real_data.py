@@ -29,8 +29,9 @@ def test_seabed(cli, real_data):
 def test_image_formats(collection, real_data):
     folder = real_data / "image-formats"
     report = collection.add(folder, descriptor="pixels")
-    broken = {path.name for path in folder.glob("pngsuite/x*.png")}
-    assert {Path(fault.split()[0]).name for fault in report.failed} <= broken
+    assert report.failed == []
+    interlaced = collection.search("basi2c16", k=1)[0]
+    assert interlaced.distance == 0
     nearest = {hit.name.rpartition("/")[2] for hit in collection.search("Portrait_1", k=7)}
     assert nearest == {f"Portrait_{n}.jpg" for n in range(2, 9)}
 

@@ -85,6 +85,19 @@ def test_a_bad_table_changes_nothing(chips, text, options, message):
         chips.annotate(write("labels.csv", text), **options)
 
 
+@pytest.mark.parametrize(
+    "cells", ["31/05/2024 01/06/2024", "5/31/2024 6/1/2024", "31.05.2024 1.6.2024", "31-May-2024 1-Jun-2024"]
+)
+def test_dates_as_spreadsheets_save_them(chips, cells):
+    chips.annotate(write("labels.csv", "file,taken\na,{}\nb,{}\n".format(*cells.split())))
+    assert chips.annotations("b") == {"taken": date(2024, 6, 1)}
+
+
+def test_an_ambiguous_date_is_not_guessed(chips):
+    assert "day could come first or second" in str(chips.annotate(write("labels.csv", "file,taken\na,01/06/2024\n")))
+    assert chips.annotations("a") == {"taken": "01/06/2024"}
+
+
 def test_options_settle_what_is_unclear(chips):
     Path("labels.csv").write_bytes("file;depth;code;site\na;1,234;1;Sète\nb;5;x;\nc;6;3;\n".encode("cp1252"))
     with refused(chips, "not UTF-8"):
@@ -211,3 +224,16 @@ def test_an_export_can_start_a_collection_and_spares_the_original_table(chips):
     with Collection("fresh", create=True) as fresh:
         fresh.add(table="out/export.csv")
         assert everything(fresh) == everything(chips)
+
+
+def test_python_values_keep_their_type_unless_the_property_has_one(collection):
+    collection.add_vectors(
+        ["a", "b"], np.eye(2), {"id": ["1", "2"], "ping": [2**60, 1], "depth": np.float32([0.5, np.nan])}
+    )
+    collection.edit("b", {"depth": "7", "id": 3})
+    assert everything(collection) == {
+        "a": {"id": "1", "ping": 2**60, "depth": 0.5},
+        "b": {"id": "3", "ping": 1, "depth": 7},
+    }
+    with refused(collection, "'deep' is not a number"):
+        collection.edit("b", {"depth": "deep"})

@@ -85,5 +85,7 @@ def test_auto_chooses_by_content():
     sepia = ripples(8, 0)[..., None] * np.float32([1, 0.7, 0.3])
     assert auto.choose([Picture(silhouette(HOOK)), Picture(1 - silhouette(WEDGE))]) == "shape"
     assert auto.choose([Picture(ripples(8, 0)), Picture(ripples(30, 1))]) == "texture"
+    swath = silhouette(HOOK)[90:218, 90:218] < 0.5
+    assert auto.choose([Picture.masked(ripples(8, 0), swath)]) == "texture"
     assert auto.choose([Picture(sepia)]) == "texture"
     assert auto.choose([Picture(colours)]) == "pixels"

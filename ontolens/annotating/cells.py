@@ -1,0 +1,110 @@
+"""Turning a table's cells into terms, reading each distinct cell once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ontolens.annotating.columns import ColumnMap
+from ontolens.annotating.definitions import Definitions
+from ontolens.errors import OntolensError, listed
+from ontolens.storage.records import Source, SourceKind
+from ontolens.storage.writer import Writer
+from ontolens.tables.literals import Literals
+from ontolens.tables.reading import Holds, Table, as_cell
+from ontology import terms
+from ontology.errors import OntologyError
+from ontology.namespaces import SIMULATED, XSD
+from ontology.terms import Term
+
+_Values = frozenset[Term]
+_NONE: _Values = frozenset()
+_TYPE_SAMPLE = 200
+
+
+class Cells:
+    def __init__(
+        self, writer: Writer, source: Source, table: Table, definitions: Definitions, literals: Literals
+    ) -> None:
+        self._writer = writer
+        self._file = source if source.kind == SourceKind.TABLE else None  # What it said before no longer counts.
+        self._table = table
+        self._definitions = definitions
+        self._lexicon = definitions.lexicon
+        self._literals = literals
+
+    def read(
+        self, columns: ColumnMap, images: Sequence[Sequence[int]]
+    ) -> tuple[dict[Term, list[_Values]], list[tuple[int, Term | None, str]]]:
+        """Each property's values in each row, and how each column was read."""
+        by_property: dict[Term, list[_Values]] = {}
+        readings: list[tuple[int, Term | None, str]] = []
+        nested = {prop: self._nested(prop, chain) for prop, chain in columns.hierarchies.items()}
+        for column, prop in columns.properties.items():
+            if self._lexicon.takes_terms(prop):
+                holds, found = "terms", self._terms(column, prop)
+            else:
+                holds, found = self._typed(column, prop, column in columns.text)
+            per_row = [found.get(cell, _NONE) for cell in self._table.cells(column)]
+            by_property[prop] = (
+                list(map(frozenset.union, by_property[prop], per_row)) if prop in by_property else per_row
+            )
+            readings.append((column, prop, holds))
+        for prop, chain in columns.hierarchies.items():
+            pairs = zip(images, by_property.get(prop, nested[prop]), nested[prop], strict=True)
+            by_property[prop] = [self._reconcile(row[0], prop, named, built) for row, named, built in pairs]
+            readings.append(
+                (chain[-1], prop, f"terms under {listed([self._table.header[each] for each in chain[:-1]])}")
+            )
+        return by_property, readings
+
+    def _reconcile(self, image: int, prop: Term, named: _Values, built: _Values) -> _Values:
+        """An export has both a taxon and the columns that build it. Where they differ, take the one edited."""
+        if named == built or not (named and built):
+            return named or built
+        return built if named == frozenset(self._writer.annotations([image])[image].get(prop, ())) else named
+
+    def _nested(self, prop: Term, chain: list[int]) -> list[_Values]:
+        paths = [tuple(row[column] for column in chain) for row in self._table.rows]
+        found = {}
+        for path in sorted(dict.fromkeys(paths), key=lambda each: each.count("")):
+            with self._blaming(chain[-1], path[-1]):
+                found[path] = frozenset(filter(None, [self._definitions.nested_term(path, prop)]))
+        return [found[path] for path in paths]
+
+    def _terms(self, column: int, prop: Term) -> dict[str, _Values]:
+        found = {}
+        for cell in filter(None, dict.fromkeys(self._table.cells(column))):
+            with self._blaming(column, cell):
+                found[cell] = frozenset(self._definitions.terms_in(cell, prop))
+        return found
+
+    def _typed(self, column: int, prop: Term, as_text: bool) -> tuple[str, dict[str, _Values]]:
+        lexicon = self._lexicon
+        holds, typed = self._literals.read(column, "text" if as_text else self._expected(column, prop))
+        if prop == SIMULATED and holds != "true or false":
+            header = self._table.header[column]
+            raise OntolensError(
+                f"{self._table.name}: column {header!r} fills ol:simulated, so it must hold true or false."
+                f" If it means something else, give --map {header}=:{lexicon.local_name(prop)}."
+            )
+        if lexicon.is_computed(prop) and lexicon.range(prop) == f"<{XSD}double>":
+            typed = {cell: terms.from_python(float(terms.lexical(term))) for cell, term in typed.items()}
+        if self._file and not as_text and (existing := self._writer.objects(prop, unless_from=self._file)):
+            # A cell cannot show a language tag or a datatype, so an export that is read back must not change them.
+            same = {as_cell(lexicon.plain(term)): term for term in existing}
+            typed = {cell: same.get(as_cell(terms.to_python(term)), term) for cell, term in typed.items()}
+        return holds, {cell: frozenset([term]) for cell, term in typed.items()}
+
+    def _expected(self, column: int, prop: Term) -> Holds | None:
+        """A column takes the type of the values that its property already has."""
+        existing = self._writer.objects(prop, unless_from=self._file, limit=_TYPE_SAMPLE)
+        types = {type(self._lexicon.plain(term)) for term in existing}
+        if self._lexicon.is_computed(prop) or (types and types <= {int, float}):
+            return "numbers"
+        return "text" if types == {str} else self._table.known_types.get(column)
+
+    @contextmanager
+    def _blaming(self, column: int, cell: str) -> Iterator[None]:
+        try:
+            yield
+        except OntologyError as error:
+            raise self._table.fault(column, cell, str(error)) from error

@@ -1,0 +1,40 @@
+"""The examples in the manual run as they are written."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import write
+
+from ontolens import Collection
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"```(sh|python|sparql|turtle)\n(.*?)```", re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_examples(page, cli):
+    shutil.copytree(ROOT / "data", "data")
+    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+        if language == "sh":
+            for program, *arguments in filter(None, (shlex.split(line, comments=True) for line in code.splitlines())):
+                assert program == "ontolens"
+                assert "No image passes" not in cli(*arguments).err
+        elif language == "python":
+            exec(code, {})
+        elif language == "sparql":
+            with Collection("survey") as survey:
+                assert 0 < len(survey.names(where=code)) < len(survey)
+        else:
+            assert "3 values added" in cli("annotate", "bars", write("example.ttl", code)).out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
