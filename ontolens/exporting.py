@@ -1,17 +1,16 @@
 """The `export` operation: a table with a row for each image, or RDF."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from ontolens.annotating.key_column import EXPORTED_NAME
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
 from ontolens.files import Locator, located, replacing
-from ontolens.storage.records import ImageRecord
-from ontolens.tables.reading import read_tables
+from ontolens.storage.records import ImageRecord, SourceKind
 from ontolens.tables.writing import SUFFIXES, write_table
 from ontology import namespaces as ns
+from ontology import vocabulary
 from ontology.lexicon import Lexicon
 from ontology.rdf_files import FORMATS, read_rdf, write_rdf
 from ontology.terms import Term, is_literal
@@ -32,14 +31,9 @@ def export(view: View, path: Path) -> None:
 def _keep_original(view: View, path: Path) -> None:
     """A file that annotations came from is overwritten only if it is itself an export."""
     stored = Locator(view.reader.root).stored(path)
-    if not path.exists() or all(source.name != stored for source in view.reader.sources()):
+    kinds = {source.kind for source in view.reader.sources() if source.name == stored} if path.exists() else set()
+    if kinds <= {SourceKind.EXPORT} or (kinds == {SourceKind.RDF} and vocabulary.is_within(read_rdf(path).triples)):
         return
-    with suppress(ValueError):
-        if path.suffix.lower() in FORMATS:
-            if (ns.IMAGE, ns.TYPE, ns.CLASS) in read_rdf(path).triples:
-                return
-        elif EXPORTED_NAME in read_tables(path)[0].header:
-            return
     raise OntolensError(f"{path} is a source of this collection's annotations. Export under another name.")
 
 

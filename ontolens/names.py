@@ -1,6 +1,7 @@
 """Finding the image that a user means by a path, a name or the end of a name."""
 
 import os
+from collections.abc import Set
 from pathlib import Path
 
 from ontolens.errors import OntolensError, listed
@@ -11,11 +12,16 @@ from ontology.lexicon import did_you_mean
 
 
 class Names:
-    """Paths are taken relative to `base`; with None, all text is a name."""
+    """Paths are taken relative to `base`; with None, all text is a name.
 
-    def __init__(self, reader: Reader, base: Path | None) -> None:
+    A whole name normally wins over longer names that end in it. A table's author has not seen our
+    names, so for a table give `preferred`: the images that win instead, such as those being added.
+    """
+
+    def __init__(self, reader: Reader, base: Path | None, preferred: Set[int] | None = None) -> None:
         self._reader = reader
         self._base = base
+        self._preferred = preferred
         self._locator = Locator(reader.root)
 
     def file(self, text: str) -> str | None:
@@ -40,17 +46,19 @@ class Names:
         return [image for image in self._called(text) if image.content_hash == content_hash(path)]
 
     def _called(self, text: str) -> list[ImageRecord]:
-        if exact := self._reader.image_named(text):
+        exact = self._reader.image_named(text)
+        if exact and (self._preferred is None or exact.path is None):
             return [exact]
         text = text.replace("\\", "/").removeprefix("./")
-        stem, key = without_suffix(text), lookup_key(text)
+        stem = without_suffix(text)
         found = self._reader.images_ending(text)
         if stem != text:
-            found += [each for each in self._reader.images_ending(stem) if lookup_key(each.name).startswith(key)]
+            found += [each for each in self._reader.images_ending(stem) if _ends_with(each.name, text)]
         if not found and "/" in text:  # More of the path than the name holds.
             same_stem = self._reader.images_ending(stem.rpartition("/")[2])
-            found = [each for each in same_stem if lookup_key(each.path or "").startswith(key)]
-        return [each for each in found if is_as_typed(text, each)] or found
+            found = [each for each in same_stem if _ends_with(each.path or "", text)]
+        found = [each for each in found if is_as_typed(text, each)] or found or ([exact] if exact else [])
+        return [each for each in found if each.id in (self._preferred or ())] or found
 
     def images(self, text: str) -> list[ImageRecord]:
         """The one image that the text means, or every page of the one file that it is a path to."""
@@ -72,10 +80,16 @@ class Names:
         return found[0]
 
 
+def _ends_with(path: str, text: str) -> bool:
+    return any(lookup_key(form).startswith(lookup_key(text)) for form in (path, without_suffix(path)))
+
+
 def is_as_typed(text: str, image: ImageRecord) -> bool:
     """Whether text that matches an image does so in letter case too."""
     return f"/{without_suffix(image.name)}".endswith("/" + without_suffix(text).replace("\\", "/").rpartition("/")[2])
 
 
 def _ambiguous(text: str, found: list[ImageRecord]) -> OntolensError:
-    return OntolensError(f"{text!r} could be {listed(sorted(each.name for each in found))}. Give more of the name.")
+    return OntolensError(
+        f"{text!r} could be {listed(sorted(each.name for each in found))}. Give more of the name or path."
+    )

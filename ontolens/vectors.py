@@ -10,7 +10,8 @@ from retrieval.index import LARGEST_COMPONENT
 def checked_vectors(vectors: ArrayLike, dimension: int | None) -> np.ndarray:
     """A matrix of floats, with a vector in each row."""
     try:
-        matrix = np.atleast_2d(vectors)
+        matrix = np.asarray(vectors)
+        matrix = np.atleast_2d(matrix.tolist() if matrix.dtype == object else matrix)  # A pandas column of arrays.
     except ValueError as error:
         raise OntolensError("The vectors differ in length.") from error
     if matrix.dtype.kind not in "fiub" or matrix.ndim != 2 or not matrix.size:

@@ -186,15 +186,18 @@ class Lexicon:
     def labels_for(self, prop: Term | None) -> list[str]:
         return [self.label(term) for term in self._facts if self._fits(term, prop)]
 
+    def kinds(self, term: Term) -> set[Term]:
+        """The vocabulary's classes, such as ol:BottomType, that a term belongs to."""
+        return {each for each in self.facts(term, ns.TYPE) if each.startswith(ns.OL, 1)}
+
     def _fits(self, term: Term, prop: Term | None) -> bool:
-        """A site called Rock is not ol:Rock: a term of one vocabulary class is no value for another."""
+        """A site called Rock is not ol:Rock, and one called Lagoon is not some ontology's class of lagoons."""
         if term in self.properties:
             return False
-        classes = [each for each in self.facts(term, ns.TYPE) if each.startswith(ns.OL, 1)]
         wanted = self.range(prop) if prop else None
-        if wanted is None or not (classes or term.startswith(ns.OL, 1)):
-            return True
-        return wanted in classes
+        if wanted and (self.kinds(term) or term.startswith(ns.OL, 1)):
+            return wanted in self.kinds(term)
+        return wanted != ns.SITE_CLASS or term.startswith(ns.OWN, 1) or ns.CLASS not in self.facts(term, ns.TYPE)
 
     def _only(self, words: str, found: list[Term]) -> Term | None:
         if len(found) > 1:

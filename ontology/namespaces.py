@@ -43,6 +43,8 @@ IMAGE = f"<{OL}Image>"
 NAME = f"<{OL}name>"
 FILE_PATH = f"<{OL}filePath>"
 PIXEL_SIZE = f"<{OL}pixelSize>"
+SITE_CLASS = f"<{OL}Site>"
+TAXON = f"<{OL}taxon>"
 SIMULATED = f"<{OL}simulated>"
 MEASUREMENT = f"<{OL}measurement>"
 

@@ -1,9 +1,11 @@
 """The `ol:` vocabulary, which every collection holds."""
 
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 from zlib import crc32
 
+from ontology.namespaces import CLASS, IMAGE, TYPE
 from ontology.rdf_files import read_rdf
 from ontology.terms import Triple
 
@@ -13,6 +15,11 @@ PATH = Path(__file__).with_name("vocabulary.ttl")
 @cache
 def triples() -> frozenset[Triple]:
     return frozenset(read_rdf(PATH).triples)
+
+
+def is_within(statements: Container[Triple]) -> bool:
+    """Whether triples include the vocabulary, as those of an export do."""
+    return (IMAGE, TYPE, CLASS) in statements
 
 
 def fingerprint() -> int:

@@ -10,7 +10,7 @@ from ontology.namespaces import IMAGES, PREFIXES
 _HEADER = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
 _INFER = """INSERT { ?image ?property ?above } WHERE {
     ?image a ol:Image ; ?property ?value . ?value rdfs:subClassOf+ ?above }"""
-_WRITTEN = {"low": "1", "half": "1.5e0", "word": '"deep"'}
+_WRITTEN = {"low": "1", "half": "1.5", "word": '"deep"'}
 
 
 def plain_store(names, turtle):

@@ -48,6 +48,7 @@ class Addition:
         with database.read() as reader:
             refuse_given_vectors(reader)
             self._files = self._find(reader, paths)
+            self._named = list(self._files) if paths else []
             self._fingerprints, self._faults = fingerprint_files(reader, self._files)
             self._refuse_faults()
             self._descriptor = self._recipes.descriptor(reader, self._arrivals(reader))
@@ -101,7 +102,8 @@ class Addition:
         report, missing = _store(writer, pending, [(each, job_for(each, descriptor, resolution)) for each in readable])
         report.descriptor, report.failed = descriptor.name, list(self._faults.values())
         if self._table:
-            report.annotations = import_table(writer, self._table, self._sheets, self._table_options)
+            ours = {image.id for stored in self._named for image in writer.images_at(stored)}
+            report.annotations = import_table(writer, self._table, self._sheets, self._table_options, ours)
         elif any(self._table_options.values()):
             report.annotations = place_terms(writer, AnnotateReport(), self._table_options)
         writer.remove_images(unreadable)

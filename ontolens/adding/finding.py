@@ -88,7 +88,7 @@ def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | Non
 
 def in_collection(reader: Reader, *, required: bool) -> Files:
     return {
-        image.path: Found(located(reader.root, image.path), image.name, required)
+        image.path: Found(located(reader.root, image.path), image.name.removesuffix("#1"), required)
         for image in reader.all_images()
         if image.path and not image.page
     }

@@ -50,6 +50,8 @@ def add_vectors(
 
 
 def _checked_names(names: Iterable[str], count: int) -> list[str]:
+    if isinstance(names, set | frozenset):
+        raise OntolensError("The names must be in the order of the vectors, and a set has no order.")
     wanted = [names] if isinstance(names, str) else list(names)
     if len(wanted) != count:
         raise OntolensError(f"There are {len(wanted):,} names for {count:,} vectors.")

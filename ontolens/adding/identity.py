@@ -54,12 +54,7 @@ class Identities:
         self._moved: set[str | None] = set()
 
     def arrivals(self, files: Files, fingerprints: dict[str, Fingerprint]) -> Iterable[Arrival]:
-        known = {stored: self._reader.images_at(stored) for stored in files}
-        # Among copies, a file that kept its name has first claim on a missing image.
-        for same_name in (True, False):
-            for stored in files:
-                if not known[stored] and stored in fingerprints:
-                    known[stored] = self._moved_to(stored, fingerprints[stored].content_hash, same_name)
+        known = self._earlier_images(files, fingerprints)
         for stored, file in files.items():
             size, modified, digest, pages = fingerprints.get(stored, (None, None, None, 1))
             earlier = {image.page: image for image in known[stored]}
@@ -77,14 +72,37 @@ class Identities:
                 )
                 yield Arrival(file, record, before)
 
-    def _moved_to(self, stored: str, digest: str, same_name: bool) -> list[ImageRecord]:
-        for image in self._reader.images_with_content(digest):
+    def _earlier_images(self, files: Files, fingerprints: dict[str, Fingerprint]) -> dict[str, list[ImageRecord]]:
+        """Annotations follow the picture, so that renumbering files leaves each with its own."""
+        at_path = {stored: self._reader.images_at(stored) for stored in files}
+        digests = {stored: each.content_hash for stored, each in fingerprints.items()}
+        unsettled = [each for each in digests if not at_path[each] or at_path[each][0].content_hash != digests[each]]
+        arrived: dict[str, list[ImageRecord]] = {}
+        for same_name in (True, False):  # Among copies, a file that kept its name has first claim.
+            for stored in unsettled:
+                if stored not in arrived and (images := self._moved_to(stored, digests, same_name)):
+                    arrived[stored] = images
+        for stored, images in arrived.items():
+            if at_path[stored] and stored not in self._moved:
+                raise OntolensError(
+                    f"{files[stored].path} now holds the picture that was {images[0].name}, and its own is gone."
+                    " `remove` whichever of the two has the annotations that you do not want, and add again."
+                )
+        return {stored: arrived.get(stored, [] if stored in self._moved else at_path[stored]) for stored in files}
+
+    def _moved_to(self, stored: str, digests: dict[str, str], same_name: bool) -> list[ImageRecord]:
+        for image in self._reader.images_with_content(digests[stored]):
             path = str(image.path)
-            is_namesake = PurePosixPath(path).name == PurePosixPath(stored).name
-            if is_namesake == same_name and path not in self._moved and not located(self._reader.root, path).exists():
-                self._moved.add(path)
-                return self._reader.images_at(path)
+            if (PurePosixPath(path).name == PurePosixPath(stored).name) == same_name and path not in self._moved:
+                file = located(self._reader.root, path)
+                if not file.is_file() or (digests.get(path) or content_hash(file)) != image.content_hash:
+                    self._moved.add(path)
+                    return self._reader.images_at(path)
         return []
+
+    def _is_taken(self, name: str) -> bool:
+        holder = self._reader.image_named(name)
+        return name in self._names_given or (holder is not None and holder.path not in self._moved)
 
     def _name(self, file: Found, stored: str, page: str, earlier: ImageRecord | None) -> str:
         """The name that the file came with, made longer by its parent folders until it is unique."""
@@ -92,7 +110,7 @@ class Identities:
             return earlier.name
         name, copy = file.name, 1
         folders: list[str] | None = None
-        while name + page in self._names_given or self._reader.image_named(name + page) not in (None, earlier):
+        while self._is_taken(name + page):
             if folders is None:
                 folders = list(Path(file.path).resolve().parts[1 : -len(PurePosixPath(file.name).parts)])
             copy += not folders

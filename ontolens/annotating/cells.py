@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ontolens.annotating.columns import ColumnMap
 from ontolens.annotating.definitions import Definitions
-from ontolens.errors import OntolensError, listed
+from ontolens.errors import OntolensError
 from ontolens.storage.records import Source, SourceKind
 from ontolens.storage.writer import Writer
 from ontolens.tables.literals import Literals
@@ -25,7 +25,8 @@ class Cells:
         self, writer: Writer, source: Source, table: Table, definitions: Definitions, literals: Literals
     ) -> None:
         self._writer = writer
-        self._file = source if source.kind == SourceKind.TABLE else None  # What it said before no longer counts.
+        self._restated = source if source.kind == SourceKind.TABLE else None  # What it said before no longer counts.
+        self._is_file = bool(source.name)
         self._table = table
         self._definitions = definitions
         self._lexicon = definitions.lexicon
@@ -37,7 +38,7 @@ class Cells:
         """Each property's values in each row, and how each column was read."""
         by_property: dict[Term, list[_Values]] = {}
         readings: list[tuple[int, Term | None, str]] = []
-        nested = {prop: self._nested(prop, chain) for prop, chain in columns.hierarchies.items()}
+        nested = {prop: self._nested(prop, chain, images) for prop, chain in columns.hierarchies.items()}
         for column, prop in columns.properties.items():
             if self._lexicon.takes_terms(prop):
                 holds, found = "terms", self._terms(column, prop)
@@ -51,9 +52,7 @@ class Cells:
         for prop, chain in columns.hierarchies.items():
             pairs = zip(images, by_property.get(prop, nested[prop]), nested[prop], strict=True)
             by_property[prop] = [self._reconcile(row[0], prop, named, built) for row, named, built in pairs]
-            readings.append(
-                (chain[-1], prop, f"terms under {listed([self._table.header[each] for each in chain[:-1]])}")
-            )
+            readings.append((_last_column(chain), prop, f"terms, in a hierarchy of {len(chain)} levels"))
         return by_property, readings
 
     def _reconcile(self, image: int, prop: Term, named: _Values, built: _Values) -> _Values:
@@ -62,18 +61,28 @@ class Cells:
             return named or built
         return built if named == frozenset(self._writer.annotations([image])[image].get(prop, ())) else named
 
-    def _nested(self, prop: Term, chain: list[int]) -> list[_Values]:
-        paths = [tuple(row[column] for column in chain) for row in self._table.rows]
+    def _nested(self, prop: Term, chain: list[int | Term], images: Sequence[Sequence[int]]) -> list[_Values]:
+        is_partial = not all(isinstance(level, int) for level in chain)
+        stored = self._writer.annotations(row[0] for row in images) if is_partial else {}
+
+        def words(level: int | Term, row: list[str], image: int) -> str:
+            if isinstance(level, int):
+                return row[level]
+            return next((as_cell(self._lexicon.plain(each)) for each in stored[image].get(level, ())), "")
+
+        rows = zip(self._table.rows, images, strict=True)
+        paths = [tuple(words(level, row, ids[0]) for level in chain) for row, ids in rows]
+        last = _last_column(chain)
         found = {}
         for path in sorted(dict.fromkeys(paths), key=lambda each: each.count("")):
-            with self._blaming(chain[-1], path[-1]):
+            with self._blaming(last, path[chain.index(last)]):
                 found[path] = frozenset(filter(None, [self._definitions.nested_term(path, prop)]))
         return [found[path] for path in paths]
 
     def _terms(self, column: int, prop: Term) -> dict[str, _Values]:
         found = {}
         for cell in filter(None, dict.fromkeys(self._table.cells(column))):
-            with self._blaming(column, cell):
+            with self._blaming(column, cell, " Or choose with --term 'VALUE=TERM'."):
                 found[cell] = frozenset(self._definitions.terms_in(cell, prop))
         return found
 
@@ -88,7 +97,7 @@ class Cells:
             )
         if lexicon.is_computed(prop) and lexicon.range(prop) == f"<{XSD}double>":
             typed = {cell: terms.from_python(float(terms.lexical(term))) for cell, term in typed.items()}
-        if self._file and not as_text and (existing := self._writer.objects(prop, unless_from=self._file)):
+        if self._is_file and not as_text and (existing := self._writer.objects(prop, unless_from=self._restated)):
             # A cell cannot show a language tag or a datatype, so an export that is read back must not change them.
             same = {as_cell(lexicon.plain(term)): term for term in existing}
             typed = {cell: same.get(as_cell(terms.to_python(term)), term) for cell, term in typed.items()}
@@ -96,15 +105,19 @@ class Cells:
 
     def _expected(self, column: int, prop: Term) -> Holds | None:
         """A column takes the type of the values that its property already has."""
-        existing = self._writer.objects(prop, unless_from=self._file, limit=_TYPE_SAMPLE)
+        existing = self._writer.objects(prop, unless_from=self._restated, limit=_TYPE_SAMPLE)
         types = {type(self._lexicon.plain(term)) for term in existing}
         if self._lexicon.is_computed(prop) or (types and types <= {int, float}):
             return "numbers"
         return "text" if types == {str} else self._table.known_types.get(column)
 
     @contextmanager
-    def _blaming(self, column: int, cell: str) -> Iterator[None]:
+    def _blaming(self, column: int, cell: str, fix: str = "") -> Iterator[None]:
         try:
             yield
         except OntologyError as error:
-            raise self._table.fault(column, cell, str(error)) from error
+            raise self._table.fault(column, cell, f"{error}{fix}") from error
+
+
+def _last_column(chain: list[int | Term]) -> int:
+    return [level for level in chain if isinstance(level, int)][-1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ontolens.annotating.definitions import Definitions
 from ontolens.annotating.options import TableOptions
 from ontolens.errors import OntolensError
+from ontolens.python_values import python_values
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import Table
 from ontology.lexicon import fold
@@ -15,8 +16,9 @@ from ontology.terms import Term
 @dataclass(frozen=True)
 class ColumnMap:
     properties: dict[int, Term]
-    hierarchies: dict[Term, list[int]]
-    """For a property, the columns that build its terms, broadest first."""
+    hierarchies: dict[Term, list[int | Term]]
+    """For a property, the columns that build its terms, broadest first. In place of a column that
+    this table lacks stands its property, whose stored values fill the gap."""
     text: set[int]
     skipped: dict[int, str]
     """With the reason."""
@@ -49,16 +51,21 @@ def map_columns(writer: Writer, definitions: Definitions, table: Table, key: int
             )
     text = {
         *writer.setting("text_columns", []),
-        *(fold(table.header[table.column(each)]) for each in options.get("text", ())),
+        *(fold(table.header[table.column(each)]) for each in map(str, python_values(options.get("text")))),
     }
     for name, value in (("aliases", lexicon.aliases), ("hierarchies", nested), ("text_columns", sorted(text))):
         writer.set_setting(name, value)
 
     result = ColumnMap({}, {}, set(), {})
     for prop, chain in nested.items():
-        if all(table.columns_headed(each) for each in chain):
-            result.hierarchies[prop] = [table.column(each) for each in chain]
+        if any(table.columns_headed(each) for each in chain):
+            levels = (
+                table.column(each) if table.columns_headed(each) else lexicon.column_property(each) for each in chain
+            )
+            result.hierarchies[prop] = [level for level in levels if level is not None]
     for column, header in enumerate(table.header):
+        if header != (first := table.header[table.column(header)]):
+            raise OntolensError(f"{table.name}: the headers {first!r} and {header!r} count as the same. Rename one.")
         if column == key and fold(header) not in lexicon.aliases:
             continue
         if not any(table.cells(column)):

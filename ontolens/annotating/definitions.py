@@ -10,6 +10,7 @@ from ontolens.storage.records import Source, SourceKind
 from ontolens.storage.writer import Writer
 from ontology import namespaces as ns
 from ontology import terms
+from ontology.errors import OntologyError
 from ontology.lexicon import did_you_mean, fold, nearest
 from ontology.terms import Term, Triple
 
@@ -25,6 +26,7 @@ class Definitions:
             for value, under in (placements or {}).items()
         }
         self._placed: dict[str, set[Term]] = {}
+        self._nested: set[Term] = set()
         self._used: dict[Term, frozenset[Term]] = {}
         self._new: dict[Term, Term] = {}  # Each new term's property.
 
@@ -81,6 +83,7 @@ class Definitions:
         parent = None
         for words in filter(None, cells):
             parent = self._child(parent, words, prop) if parent else self.term_for(words, prop)
+            self._nested.add(parent)
         return parent
 
     def _child(self, parent: Term, words: str, prop: Term) -> Term:
@@ -90,6 +93,11 @@ class Definitions:
             if term == parent or parent in lexicon.facts(term, ns.SUBCLASS_OF):
                 return self._matched(words, term)
         parentless = [term for term in namesakes if not lexicon.facts(term, ns.SUBCLASS_OF)]
+        own_name = [
+            each for each in namesakes if each.startswith(ns.OWN, 1) and fold(lexicon.label(each)) == fold(words)
+        ]
+        if prop == ns.TAXON and own_name and not parentless:
+            return self._matched(words, self._reclassified(own_name[0], parent))
         if len(parentless) == 1:
             term = parentless[0]
         elif (namesakes or words[0].islower()) and not fold(words).startswith(f"{fold(lexicon.label(parent))} "):
@@ -100,6 +108,16 @@ class Definitions:
             term = self._new_term(words, prop)
         self._define([(term, ns.SUBCLASS_OF, parent)])
         return self._matched(words, term)
+
+    def _reclassified(self, taxon: Term, parent: Term) -> Term:
+        """A genus or a family has its name to itself, so under another parent it has been moved."""
+        if parent not in self._writer.hierarchy().ancestors(taxon):
+            if taxon in self._nested:
+                names = self.lexicon.label(taxon), self.lexicon.label(parent)
+                raise OntologyError("{} is under {} here, and under another taxon in an earlier row.".format(*names))
+            self._writer.replace(Source(SourceKind.DEFINITIONS), [(taxon, ns.SUBCLASS_OF, parent)], complete=False)
+            self.lexicon.facts(taxon, ns.SUBCLASS_OF)[:] = [parent]
+        return taxon
 
     def _new_term(self, label: str, prop: Term) -> Term:
         term = self.lexicon.new_term(label)
@@ -146,6 +164,13 @@ class Definitions:
             children = self._placed.get(folded) or {self._existing(value)}
             triples += [(child, ns.SUBCLASS_OF, parent) for child in children for parent in parents if parent != child]
         self._writer.replace(Source(SourceKind.PLACEMENTS), triples, complete=False)
+        hierarchy = self._writer.hierarchy()
+        for child, _, parent in triples:
+            names = f"--term: {lexicon.compact(child)} cannot go under {lexicon.compact(parent)}"
+            if child in hierarchy.ancestors(parent):
+                raise OntolensError(f"{names}, which is under it.")
+            if (kind := lexicon.kinds(child)) and (other := lexicon.kinds(parent)) and not kind & other:
+                raise OntolensError(f"{names}, which is a value of another property.")
         lexicon.learn(triple for triple in triples if triple[0] in self._new)
         return [f"{lexicon.compact(s)} is under {lexicon.compact(o)}." for s, _, o in triples if s not in self._new]
 

@@ -35,9 +35,10 @@ def import_rdf(writer: Writer, path: Path) -> AnnotateReport:
         if predicate not in ns.SET_BY_ADD and (predicate, value) != (ns.TYPE, ns.IMAGE)
     ]
     report = AnnotateReport(str(path), len(set(images.values())))
-    report.record(
-        writer.replace(source, (each for each in statements if each not in vocabulary.triples())), writer, lexicon
-    )
+    known = vocabulary.triples()
+    if vocabulary.is_within(content.triples):  # An export must not pin what its sources may yet correct.
+        known = frozenset(writer.triples(inferred=False, unless_from=source))
+    report.record(writer.replace(source, (each for each in statements if each not in known)), writer, lexicon)
 
     taken = set(lexicon.prefixes.values())
     fresh = {name: iri for name, iri in content.prefixes.items() if name not in lexicon.prefixes and iri not in taken}

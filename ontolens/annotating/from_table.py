@@ -1,7 +1,7 @@
 """Turning a table's rows into annotations."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 
 from ontolens.annotating.cells import Cells
@@ -20,17 +20,22 @@ from ontolens.tables.literals import Literals
 from ontolens.tables.reading import Table
 from ontology.terms import Term
 
+_Values = dict[tuple[int, int], frozenset[int]]  # By image and property.
 
-def import_table(writer: Writer, path: Path, tables: Sequence[Table], options: TableOptions) -> AnnotateReport:
-    """Make a file's table all that the file says. `tables` are its sheets."""
-    names = Names(writer, path.parent)
+
+def import_table(
+    writer: Writer, path: Path, tables: Sequence[Table], options: TableOptions, preferred: Set[int] = frozenset()
+) -> AnnotateReport:
+    """`tables` are the file's sheets. An ambiguous cell means the image that is `preferred`."""
+    names = Names(writer, path.parent, preferred)
     key = options.get("key") or next((EXPORTED_NAME for each in tables if EXPORTED_NAME in each.header), None)
     found = find_key(tables, key, names)
     if found is None:
         raise no_key(tables, "images that are in the collection")
     table, column = found
-    images = _images_of_rows(table, column, Names(writer, None) if key == EXPORTED_NAME else names)
-    source = Source(SourceKind.TABLE, Locator(writer.root).stored(path))
+    is_export = table.header[column] == EXPORTED_NAME
+    images = _images_of_rows(table, column, Names(writer, None) if is_export else names)
+    source = Source(SourceKind.EXPORT if is_export else SourceKind.TABLE, Locator(writer.root).stored(path))
     report = apply_table(writer, source, table, column, images, options)
     if len(tables) > 1:
         report.notes.append(f"Only this sheet was read, of {len(tables)}.")
@@ -49,7 +54,7 @@ def _images_of_rows(table: Table, key: int, names: Names) -> list[list[int]]:
             if len(faults) == 5:
                 break
     if faults:
-        raise OntolensError(f"{table.name}, " + "\n  ".join(faults))
+        raise OntolensError(f"{table.name}, " + "\n  ".join(faults) + f" (The --key column is {table.header[key]!r}.)")
     return images
 
 
@@ -64,17 +69,7 @@ def apply_table(
     cells = Cells(writer, source, table, definitions, Literals(table, options.get("decimal")))
     by_property, readings = cells.read(columns, images)
 
-    values: dict[tuple[int, int], frozenset[int]] = {}
-    counts: Counter[Term] = Counter()
-    for prop, per_row in by_property.items():
-        predicate, tally = writer.intern(prop), Counter(per_row)
-        ids = {each: frozenset(map(writer.intern, each)) for each in tally}
-        for each, count in tally.items():
-            counts.update(dict.fromkeys(each, count))
-        for row_images, row_values in zip(images, per_row, strict=True):
-            for image in row_images if row_values else ():
-                earlier = values.get((image, predicate))
-                values[image, predicate] = earlier | ids[row_values] if earlier else ids[row_values]
+    values, counts = _by_image(writer, by_property, images)
     lines = {
         image: number for row_images, number in zip(images, table.row_numbers, strict=True) for image in row_images
     }
@@ -89,6 +84,39 @@ def apply_table(
     report.new_terms = definitions.new_terms(counts)
     if repeats := sum(map(len, images)) - len(lines):
         report.notes.append(f"{counted(repeats, 'row')} named an image again; it gets the values of all its rows.")
-    is_file = source.kind == SourceKind.TABLE
-    report.record(writer.state(source, values, lines if is_file else None, complete=is_file), writer, lexicon)
+    if source.kind == SourceKind.EXPORT:
+        headed = filter(None, map(lexicon.column_property, filter(None, table.header)))  # Empty columns count too.
+        props = {*by_property, *(each for each in headed if not lexicon.is_computed(each))}
+        values = _differences(writer, values, lines.keys(), props)
+    outcome = writer.state(source, values, lines if source.name else None, complete=source.kind == SourceKind.TABLE)
+    report.record(outcome, writer, lexicon)
     return report
+
+
+def _by_image(
+    writer: Writer, by_property: dict[Term, list[frozenset[Term]]], images: Sequence[Sequence[int]]
+) -> tuple[_Values, Counter[Term]]:
+    """The rows' values as ids, and the number of rows that have each term."""
+    values: _Values = {}
+    counts: Counter[Term] = Counter()
+    for prop, per_row in by_property.items():
+        predicate, tally = writer.intern(prop), Counter(per_row)
+        ids = {each: frozenset(map(writer.intern, each)) for each in tally}
+        for each, count in tally.items():
+            counts.update(dict.fromkeys(each, count))
+        for row_images, row_values in zip(images, per_row, strict=True):
+            for image in row_images if row_values else ():
+                earlier = values.get((image, predicate))
+                values[image, predicate] = earlier | ids[row_values] if earlier else ids[row_values]
+    return values, counts
+
+
+def _differences(writer: Writer, values: _Values, images: Iterable[int], props: Set[Term]) -> _Values:
+    """The cells of an export that differ from the collection, emptied ones included."""
+    changed = {}
+    for image, current in writer.annotations(images).items():
+        for prop in props:
+            key = (image, writer.intern(prop))
+            if (cell := values.get(key, frozenset())) != set(map(writer.intern, current.get(prop, ()))):
+                changed[key] = cell
+    return changed

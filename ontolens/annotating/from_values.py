@@ -1,15 +1,14 @@
 """Annotations that a program gives as Python values. They are read as a table's cells are."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
-
-import numpy as np
 
 from ontolens.annotating.definitions import Definitions
 from ontolens.annotating.from_table import apply_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
 from ontolens.errors import OntolensError
+from ontolens.python_values import python_values
 from ontolens.storage.records import ImageRecord, Source, SourceKind
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import Holds, Table, as_cell
@@ -22,10 +21,16 @@ def import_columns(
 ) -> AnnotateReport:
     """Each column has an entry for each image: a value, a list of values, or None or NaN for none."""
     header, cells, known = [""], [[image.name for image in images]], dict[int, Holds]()
+    if not hasattr(columns, "items"):
+        raise OntolensError("annotations must have a column for each property, as in {'site': ['A', 'B']}.")
     for name, column in columns.items():
-        entries = [_values(entry) for entry in (column.tolist() if isinstance(column, np.ndarray) else column)]
-        if isinstance(column, str) or len(entries) != len(images):
-            raise OntolensError(f"The annotation {name!r} must have one entry for each of the {len(images):,} names.")
+        is_ordered = isinstance(column, Iterable) and not isinstance(column, str | bytes | Mapping | Set)
+        # A pandas column hands out Python floats, but its array knows that they were float32.
+        entries = [python_values(entry) for entry in getattr(column, "array", column)] if is_ordered else []
+        if len(entries) != len(images):
+            raise OntolensError(
+                f"The annotation {name!r} must be a list with one entry for each of the {len(images):,} names."
+            )
         types = {type(value) for entry in entries for value in entry}
         for position in range(max(1, *map(len, entries))):
             if types == {str} or (types and types <= {int, float}):
@@ -47,21 +52,10 @@ def edit(writer: Writer, images: Sequence[ImageRecord], values: Mapping[str, obj
         prop = definitions.lexicon.any_property(words)
         if prop and definitions.lexicon.is_computed(prop):
             raise OntolensError(f"{definitions.lexicon.compact(prop)} is set by ontolens, and cannot be edited.")
-        if not any(map(as_cell, _values(value))):
+        if not any(map(as_cell, python_values(value))):
             predicate = writer.intern(definitions.property_for(words))
             cleared |= {(image.id, predicate): frozenset[int]() for image in images}
     import_columns(
         writer, SourceKind.EDIT, images, {words: [value] * len(images) for words, value in values.items()}, {}
     )
     writer.state(Source(SourceKind.EDIT), cleared)
-
-
-def _values(entry: object) -> list[object]:
-    values = entry if isinstance(entry, list | tuple | set | frozenset | np.ndarray) else [entry]
-    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
-    return [value for value in plain if not _is_missing(value)]
-
-
-def _is_missing(value: object) -> bool:
-    # NaN and pandas' NaT differ from themselves, and pandas' NA is not even sure of that.
-    return value is None or (value == value) is not True

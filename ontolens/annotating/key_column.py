@@ -1,6 +1,7 @@
 """Finding the column that names the images."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ontolens.errors import OntolensError
 from ontolens.names import Names, is_as_typed
@@ -16,34 +17,55 @@ def find_key(
 ) -> tuple[Table, int] | None:
     """The column in which most cells resolve. Exact paths win a tie, and then the leftmost.
 
-    Each distinct cell counts once, and a match in another letter case only if there is no other.
-    Otherwise one slip among the names could hand the key to a column of sites A, B and C.
+    A column that falls a little short still ties, so that a slip in it is reported as a slip and
+    does not hand the key to another column, such as one of masks or of nearest neighbours.
     """
     if key is not None:
         table = next((each for each in tables if each.columns_headed(key)), tables[0])
         return table, table.column(key)
-    best, found = (0.0, 0.0, 0.0), None
-    for table in tables:
-        for column in range(len(table.header)):
-            cells = list(filter(None, dict.fromkeys(table.cells(column))))
-            sample = cells[:: max(1, len(cells) // _SAMPLE)]
-            others = [cell for cell in sample if not names.file(cell)]
-            named = [(cell, images) for cell in others if not paths_only and (images := names.matches(cell))]
-            paths, as_typed = len(sample) - len(others), sum(is_as_typed(cell, images[0]) for cell, images in named)
-            weight = len(cells) / max(1, len(sample))
-            if (score := (weight * (paths + as_typed), weight * paths, weight * len(named))) > best:
-                best, found = score, (table, column)
-    if found:
-        table, column = found
-        first = table.header[column]
-        if names.file(first) or (
-            first not in _USUAL_HEADERS and any(is_as_typed(first, each) for each in names.matches(first))
-        ):
-            raise OntolensError(
-                f"{table.name} seems to have no header row, since {first!r} is an image."
-                " Add a row that names the columns, or confirm the header with --key."
-            )
-    return found
+    scores = [_score(table, column, names, paths_only) for table in tables for column in range(len(table.header))]
+    best = max(scores, key=lambda each: (each.as_typed, each.resolved))
+    if not best.resolved:
+        return None
+    tied = [
+        each
+        for each in scores
+        if each.table is best.table and each.share >= 0.5 and 2 * each.as_typed >= best.as_typed > 0
+    ]
+    best = max(tied, key=lambda each: each.has_paths, default=best)
+    first = best.table.header[best.column]
+    if names.file(first) or (
+        first not in _USUAL_HEADERS and any(is_as_typed(first, each) for each in names.matches(first))
+    ):
+        raise OntolensError(
+            f"{best.table.name} seems to have no header row, since {first!r} is an image."
+            " Give every column a name, or confirm the header with --key."
+        )
+    return best.table, best.column
+
+
+class _Score(NamedTuple):
+    table: Table
+    column: int
+    resolved: float
+    """How many distinct cells name an image."""
+    as_typed: float
+    """How many do so in the same letter case, unlike sites A and B beside files a.png and b.png."""
+    share: float
+    has_paths: bool
+
+
+def _score(table: Table, column: int, names: Names, paths_only: bool) -> _Score:
+    cells = list(filter(None, dict.fromkeys(table.cells(column))))
+    sample = cells[:: max(1, len(cells) // _SAMPLE)]
+    others = [cell for cell in sample if not names.file(cell)]
+    paths, size = len(sample) - len(others), max(1, len(sample))
+    is_row_numbers = not table.header[column] and all(cell.isdecimal() for cell in sample)  # From R or pandas.
+    named = [] if paths_only or is_row_numbers else [(cell, found) for cell in others if (found := names.matches(cell))]
+    share = (paths + sum(is_as_typed(cell, found[0]) for cell, found in named)) / size
+    return _Score(
+        table, column, len(cells) * (paths + len(named)) / size, len(cells) * share, share, paths > len(named)
+    )
 
 
 def no_key(tables: Sequence[Table], wanted: str) -> OntolensError:

@@ -52,7 +52,9 @@ class AnnotateReport:
         if self.source:
             changes = f"{counted(self.added, 'value')} added and {self.withdrawn:,} withdrawn"
             about = f" for {counted(self.images, 'image')}" if self.images else ""
-            lines.append(f"{self.source}: {changes if self.added or self.withdrawn else 'nothing new'}{about}.")
+            lines.append(
+                f"{self.source}: {changes if self.added or self.withdrawn or self.overruled else 'nothing new'}{about}."
+            )
         width = max((len(column.header) for column in self.columns), default=0)
         for column in self.columns:
             reading = f"{column.property} ({column.holds})" if column.property else column.holds
@@ -66,7 +68,7 @@ class AnnotateReport:
         if len(self.new_terms) > MOST_SHOWN:
             lines.append(f"  and {len(self.new_terms) - MOST_SHOWN:,} more")
         if self.overruled:
-            lines.append(f"This replaces {counted(self.overruled, 'value')} from other sources.")
+            lines.append(f"This replaces or clears {counted(self.overruled, 'value')} from other sources.")
         if self.clashes:
             lines.append(f"The file differs from a later edit, which stays: {listed(self.clashes)}.")
         return "\n".join(lines + self.notes)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -11,6 +11,8 @@ from ontolens.errors import OntolensError
 
 if TYPE_CHECKING:
     from ontolens.collection import Collection
+
+_Value = TypeVar("_Value")
 
 
 class Format(StrEnum):
@@ -22,7 +24,7 @@ class Format(StrEnum):
 CollectionPath = Annotated[Path, typer.Argument(metavar="COLL", help="The collection's folder.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 Where = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(metavar="SPARQL", help="A graph pattern over ?image, a whole SELECT, or a file that holds one."),
 ]
 Has = Annotated[
@@ -77,6 +79,18 @@ def _pairs(option: str, form: str, values: list[str] | None) -> list[tuple[str, 
             raise OntolensError(f"{option} takes {form}, not {value!r}.")
         pairs.append((left, right))
     return pairs
+
+
+def once(option: str, values: list[_Value] | None) -> _Value | None:
+    """For options where letting the last one win would silently drop what the user meant."""
+    if values and len(values) > 1:
+        raise OntolensError(f"{option} can be given only once.")
+    return values[0] if values else None
+
+
+def where_text(values: list[str] | None) -> str | None:
+    where = once("--where", values)
+    return where and query_text(where)
 
 
 def query_text(argument: str) -> str:

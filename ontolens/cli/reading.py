@@ -50,7 +50,7 @@ def search(
             k=k,
             combine=combine,
             pixel_size=pixel_size,
-            where=where and query_text(where),
+            where=options.where_text(where),
             has=has,
             timeout=timeout,
         )

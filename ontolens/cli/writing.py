@@ -6,7 +6,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from ontolens.cli import options
-from ontolens.cli.options import Format, opened, query_text, table_options
+from ontolens.cli.options import Format, opened, table_options
 from ontolens.cli.output import print_report, say, warn
 from ontolens.errors import OntolensError, counted
 
@@ -15,7 +15,7 @@ def add(
     collection: options.CollectionPath,
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Image files or folders.")] = None,
     table: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option(metavar="FILE", help="A table of annotations. With no PATH, the files it names are added."),
     ] = None,
     descriptor: Annotated[str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels or deep.")] = "auto",
@@ -35,7 +35,12 @@ def add(
     reading = table_options(key, maps, terms, text, decimal, encoding)
     with undone_on_error(collection), opened(collection, create=True) as opened_collection:
         report = opened_collection.add(
-            *paths or [], table=table, descriptor=descriptor, pixel_size=pixel_size, scale=cast(Any, scale), **reading
+            *paths or [],
+            table=options.once("--table", table),
+            descriptor=descriptor,
+            pixel_size=pixel_size,
+            scale=cast(Any, scale),
+            **reading,
         )
     print_report(report, format)
     if report.failed:
@@ -69,19 +74,19 @@ def remove(
     where: options.Where = None,
     has: options.Has = None,
     source: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Take back what this table or RDF file said.")
+        list[str] | None, typer.Option(metavar="FILE", help="Take back what this table or RDF file said.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before removing all that pass a filter.")] = False,
 ) -> None:
     """Remove images, or one file's annotations. No file is deleted."""
-    is_filtered = where is not None or bool(has)
+    is_filtered = bool(where or has)
     if bool(images) + is_filtered + bool(source) != 1:
         raise OntolensError("Say what to remove in one way: by naming images, with --has or --where, or with --source.")
     with opened(collection) as opened_collection:
         if source:
-            say(f"Withdrew {counted(opened_collection.withdraw(source), 'value')}.")
+            say(f"Withdrew {counted(opened_collection.withdraw(str(options.once('--source', source))), 'value')}.")
             return
-        where = where and query_text(where)
-        if is_filtered and not yes and (count := len(opened_collection.names(where=where, has=has))):
+        pattern = options.where_text(where)
+        if is_filtered and not yes and (count := len(opened_collection.names(where=pattern, has=has))):
             typer.confirm(f"Remove {counted(count, 'image')} and their annotations?", abort=True, err=True)
-        say(f"Removed {counted(opened_collection.remove(*images or [], where=where, has=has), 'image')}.")
+        say(f"Removed {counted(opened_collection.remove(*images or [], where=pattern, has=has), 'image')}.")

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -122,4 +123,5 @@ def _in_workers(
 
 
 def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
     cv2.setNumThreads(1)

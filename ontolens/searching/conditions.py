@@ -3,13 +3,13 @@
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, listed
 from ontolens.names import Names
+from ontolens.python_values import python_values
 from ontolens.tables.literals import parse_date, parse_number
 from ontolens.tables.reading import as_cell
 from ontology import namespaces as ns
@@ -39,8 +39,7 @@ class Condition(NamedTuple):
 
 def parse_conditions(view: View, has: HasArgument) -> list[Condition]:
     if isinstance(has, Mapping):
-        lists = {words: value if isinstance(value, list | tuple | set) else [value] for words, value in has.items()}
-        cells = {words: [as_cell(each) for each in values] for words, values in lists.items()}
+        cells = {words: [as_cell(each) for each in python_values(value)] for words, value in has.items()}
         return [
             _equality(view, f"{words}={','.join(each)}", find_property(view, words), each)
             for words, each in cells.items()
@@ -105,6 +104,8 @@ def _matching(view: View, prop: Term, value: str) -> list[Term]:
     if prop == ns.NAME:
         return [terms.text(image.name) for image in Names(view.reader, None).matches(value)]
     found = view.literals(prop).get(fold(value), [])
+    if day := parse_date(value):
+        found = found + _dated(view, prop, operator.eq, day)
     if not found and (term := view.lexicon.term_called(value, prop, view.values(prop))):
         return [term] if term in view.lexicon or term in view.values(prop) else []
     return found
@@ -114,17 +115,23 @@ def _ordering(view: View, text: str, prop: Term, symbol: str, value: str) -> Pla
     column = view.column(prop)
     if (number := parse_number(value)) and "," not in value and (column.is_number.any() or not len(column.rows)):
         return Compare(symbol, terms.number(number))
-    dates = {term: day for term in view.values(prop) if isinstance(day := terms.to_python(term), date)}
-    if dates and (limit := parse_date(value)):
-        with suppress(TypeError):  # Times with and without a zone do not compare.
-            return Is(tuple(term for term, day in dates.items() if _ORDERINGS[symbol](_like(day, limit), limit)))
-    if dates or column.is_number.any() or not len(column.rows):
-        raise OntolensError(
-            f"--has {text}: {symbol} needs {'a date such as 2024-05-31' if dates else 'a number such as 12.5'}."
-        )
-    raise OntolensError(
-        f"--has {text}: {view.lexicon.heading(prop)} holds neither numbers nor dates, so only = and != work."
-    )
+    has_dates = any(isinstance(terms.to_python(term), date) for term in view.values(prop))
+    if has_dates and (limit := parse_date(value)):
+        return Is(tuple(_dated(view, prop, _ORDERINGS[symbol], limit)))
+    if has_dates or column.is_number.any() or not len(column.rows):
+        wanted = "a date such as 2024-05-31" if has_dates else "a number such as 12.5"
+        raise OntolensError(f"--has {text}: {symbol} needs {wanted}.")
+    heading = view.lexicon.heading(prop)
+    raise OntolensError(f"--has {text}: {heading} holds neither numbers nor dates, so only = and != work.")
+
+
+def _dated(view: View, prop: Term, compare: Callable[[Any, Any], bool], limit: date) -> list[Term]:
+    """The dates that pass. Against a date with no time, times are compared by their day."""
+    values = ((term, terms.to_python(term)) for term in view.values(prop))
+    try:
+        return [term for term, day in values if isinstance(day, date) and compare(_like(day, limit), limit)]
+    except TypeError as error:
+        raise OntolensError(f"Times with and without a time zone cannot be compared: {limit}.") from error
 
 
 def _like(day: date, limit: date) -> date:

@@ -1,8 +1,10 @@
 """From a filter to a row mask: by columns where the planner can, and by Oxigraph otherwise."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import TypedDict
 
@@ -10,6 +12,7 @@ import numpy as np
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
+from ontolens.python_values import plain
 from ontolens.searching.conditions import HasArgument, parse_conditions
 from ontology import namespaces as ns
 from ontology import terms
@@ -68,6 +71,8 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     notes += [f"No {prop} is known for {counted(count, 'image')}, of {total:,}." for prop, count in lacking.items()]
     if parts and not mask.any():
         notes.append(_why_none(view, parts, mentioned))
+        if where is not None and query.body[0].keyword in ("FILTER", "MINUS"):
+            notes.append("A pattern must say what ?image is: begin with `?image a ol:Image`.")
     return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes)
 
 
@@ -77,7 +82,14 @@ def selected_names(view: View, engine: Engine, options: FilterOptions) -> dict[i
 
 
 def bindings(bind: Mapping[str, object] | None) -> dict[str, Term]:
-    return {name.lstrip("?$"): terms.from_python(value) for name, value in (bind or {}).items()}
+    return {name.lstrip("?$"): _constant(plain(value)) for name, value in (bind or {}).items()}
+
+
+def _constant(value: object) -> Term:
+    """A number is typed as a table's cell is, so that it matches in a pattern and not only in a FILTER."""
+    if isinstance(value, float | Decimal) and math.isfinite(value):
+        return terms.number(str(value))
+    return terms.from_python(value)
 
 
 def unknown_terms(view: View, query: Query, bound: Mapping[str, Term]) -> list[str]:

@@ -20,6 +20,7 @@ from ontology.terms import Kind, Term, Triple
 _IMAGE = ", ".join(f"images.{field}" for field in ImageRecord._fields)
 _AS_TEXT = "CROSS JOIN terms p ON p.id = predicate CROSS JOIN terms o ON o.id = object"
 _ASSERTED = f"source IS NOT (SELECT id FROM sources WHERE kind = '{SourceKind.INFERENCE}')"
+_NOT_FROM = "source IS NOT (SELECT id FROM sources WHERE kind = ? AND name = ?)"
 _PREDICATE = "predicate = (SELECT id FROM terms WHERE text = ?)"
 _IN_ROWS = "json_each(?) j CROSS JOIN vectors ON row = j.value CROSS JOIN images ON images.id = image"
 _ANNOTATIONS = f"""SELECT subject, p.text, o.text FROM json_each(?) j CROSS JOIN triples ON subject = j.value {_AS_TEXT}
@@ -72,12 +73,16 @@ class Reader:
             self.rows("SELECT terms.id, text FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value", as_json(ids))
         )
 
-    def triples(self, subjects: Iterable[int] | None = None, *, inferred: bool) -> Iterator[Triple]:
+    def triples(
+        self, subjects: Iterable[int] | None = None, *, inferred: bool, unless_from: Source | None = None
+    ) -> Iterator[Triple]:
         """What holds of these subjects, or of all: each triple once, in order of subject."""
         chosen = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?))"
         return self.rows(
             f"""SELECT s.text, p.text, o.text FROM triples CROSS JOIN terms s ON s.id = subject {_AS_TEXT}
-            WHERE active {chosen} {"" if inferred else f"AND {_ASSERTED}"} GROUP BY subject, predicate, object""",
+            WHERE active AND {_NOT_FROM} {chosen} {"" if inferred else f"AND {_ASSERTED}"}
+            GROUP BY subject, predicate, object""",
+            *(unless_from or (None, None)),
             *([] if subjects is None else [as_json(subjects)]),
         )
 
@@ -104,14 +109,9 @@ class Reader:
 
     def objects(self, predicate: Term, *, unless_from: Source | None = None, limit: int = -1) -> list[Term]:
         """The distinct values of a property, inferred ones included."""
-        other, source = ("AND source IS NOT (SELECT id FROM sources WHERE kind = ? AND name = ?)", unless_from or ())
-        return self.values(
-            f"""SELECT text FROM terms WHERE id IN
-            (SELECT DISTINCT object FROM triples WHERE {_PREDICATE} AND active {other if source else ""} LIMIT ?)""",
-            predicate,
-            *source,
-            limit,
-        )
+        sql = f"""SELECT text FROM terms WHERE id IN
+            (SELECT DISTINCT object FROM triples WHERE {_PREDICATE} AND active AND {_NOT_FROM} LIMIT ?)"""
+        return self.values(sql, predicate, *(unless_from or (None, None)), limit)
 
     def column_entries(self, predicate: Term, images: Iterable[int] | None) -> sqlite3.Cursor:
         """Image, vector row, value, kind and number for each value that these images, or all, have."""

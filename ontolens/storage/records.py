@@ -29,13 +29,15 @@ class SourceKind(StrEnum):
     PLACEMENTS = "placements"
     """Terms that the user put under other terms."""
     TABLE = "table"
+    EXPORT = "export"
+    """A table that `export` wrote. It says only what differed from the collection when it was read."""
     RDF = "rdf"
     API = "api"
     EDIT = "edits"
     INFERENCE = "inference"
 
 
-USERS_SOURCES = (SourceKind.TABLE, SourceKind.RDF, SourceKind.API, SourceKind.EDIT)
+USERS_SOURCES = (SourceKind.TABLE, SourceKind.EXPORT, SourceKind.RDF, SourceKind.API, SourceKind.EDIT)
 
 
 class Source(NamedTuple):

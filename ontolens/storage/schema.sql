@@ -25,7 +25,7 @@ CREATE TABLE sources (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT 
 CREATE TABLE triples (
     subject INTEGER NOT NULL,
     predicate INTEGER NOT NULL,
-    object INTEGER NOT NULL,  -- 0, and inactive, where an edit says that there is no value.
+    object INTEGER NOT NULL,  -- 0, and inactive, where a source says that there is no value.
     source INTEGER NOT NULL,
     line INTEGER,
     revision INTEGER NOT NULL,

@@ -17,7 +17,9 @@ from ontolens.storage.records import USERS_SOURCES, SourceKind
 _Key = tuple[int, int]  # Subject and predicate.
 
 _NO_VALUE = 0
-_SETTERS = (SourceKind.TABLE, SourceKind.API, SourceKind.EDIT)
+# These give an order, which takes effect even if it was given before, and may be to have no value.
+_COMMANDS = (SourceKind.EXPORT, SourceKind.API, SourceKind.EDIT)
+_SETTERS = (SourceKind.TABLE, *_COMMANDS)
 _IS_USERS = f"kind IN {tuple(map(str, USERS_SOURCES))}"
 _OF_SUBJECTS = "subject IN (SELECT value FROM json_each(?))"
 _WITH_OBJECTS = "predicate IN predicates AND object IN (SELECT value FROM json_each(?))"
@@ -76,18 +78,17 @@ class Statements:
         lines: Mapping[int, int],
         complete: bool,
     ) -> Outcome:
-        if kind == SourceKind.EDIT:
+        if kind in _COMMANDS:
             values = {key: objects or frozenset([_NO_VALUE]) for key, objects in values.items()}
         before, overruled = self._said_by(source, None if complete else {subject for subject, _ in values}, lines)
-        # Saying it again in a call is meant to take effect; finding it again in a file is not.
-        insisted = overruled if kind == SourceKind.API else set()
+        insisted = overruled if kind in _COMMANDS else set()
         changed = {
             key: objects for key, objects in values.items() if objects != before.get(key, set()) or key in insisted
         }
         if complete:
             changed |= {key: frozenset() for key in before.keys() - values.keys()}
         outcome = Outcome(
-            added=sum(len(objects - before.get(key, set())) for key, objects in changed.items()),
+            added=sum(len(objects - before.get(key, set()) - {_NO_VALUE}) for key, objects in changed.items()),
             withdrawn=sum(len(before[key] - objects) for key, objects in changed.items() if key in before),
         )
         self.has_withdrawn |= outcome.withdrawn > 0

@@ -24,7 +24,7 @@ class Writer(Reader):
         self.is_abandoned = False
         self._number = self.revision().number + 1
         self._changes_before = connection.total_changes
-        self._hierarchy_before = self._hierarchy()
+        self._hierarchy_before = self.hierarchy()
         self._ids: dict[Term, int] = {}
         self._statements = Statements(self, self._number)
 
@@ -76,13 +76,17 @@ class Writer(Reader):
 
     def put_images(self, records: Iterable[ImageRecord]) -> list[int]:
         """Store new or changed images, and give their ids. An image keeps its IRI when it is renamed."""
-        ids, values = [], {}
+        ids, values, records = [], {}, list(records)
+        # All go first, since renamed images may trade names and paths.
+        self.rows(
+            "DELETE FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(each.id for each in records)
+        )
+        kept = {record.id for record in records}
         kind, name, path, size = map(self.intern, (ns.TYPE, ns.NAME, ns.FILE_PATH, ns.PIXEL_SIZE))
         is_image = frozenset([self.intern(ns.IMAGE)])
         for record in records:
-            image = record.id or self._new_image_id(record.name)
+            image = record.id or self._new_image_id(record.name, kept)
             row = (image, *record[1:], lookup_key(without_suffix(record.name)))
-            self.rows("DELETE FROM images WHERE id = ?", image)
             self.rows(f"INSERT INTO images VALUES ({', '.join('?' * len(row))})", *row)
             values[image, kind] = is_image
             for predicate, value in ((name, record.name), (path, record.path), (size, record.pixel_size)):
@@ -94,11 +98,11 @@ class Writer(Reader):
         self.state(Source(SourceKind.IMAGES), values)
         return ids
 
-    def _new_image_id(self, name: str) -> int:
+    def _new_image_id(self, name: str, kept: set[int]) -> int:
         # Dots alone are escaped too, or RDF tools would take ".." for a step up.
         path = "/".join(quote(part) if part.strip(".") else part.replace(".", "%2E") for part in name.split("/"))
         image, copy = self.intern(f"<{ns.IMAGES}{path}>"), 1
-        while self.value("SELECT 1 FROM images WHERE id = ?", image):
+        while image in kept or self.value("SELECT 1 FROM images WHERE id = ?", image):
             copy += 1
             image = self.intern(f"<{ns.IMAGES}{path}?{copy}>")
         return image
@@ -140,14 +144,14 @@ class Writer(Reader):
         while unused := self.values(sql, *sources):
             self._statements.forget(unused)
 
-    def _hierarchy(self) -> Hierarchy:
+    def hierarchy(self) -> Hierarchy:
         sql = """SELECT s.text, p.text, o.text FROM terms p CROSS JOIN triples ON predicate = p.id
             CROSS JOIN terms s ON s.id = subject CROSS JOIN terms o ON o.id = object
             WHERE active AND p.text IN (SELECT value FROM json_each(?))"""
         return Hierarchy(self.rows(sql, as_json(HIERARCHY_PREDICATES)))
 
     def _infer(self) -> None:
-        hierarchy, touched = self._hierarchy(), self._statements.touched
+        hierarchy, touched = self.hierarchy(), self._statements.touched
         touched.update(self._statements.referring_to(map(self.intern, hierarchy.moved_since(self._hierarchy_before))))
         source, subjects = self._source_id(Source(SourceKind.INFERENCE)), as_json(sorted(touched))
         self.rows(

@@ -18,7 +18,8 @@ _DATE_SPELLINGS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d", "%d.%m.%Y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
 )
-_IDENTIFIER = re.compile(r"0[0-9]+|[0-9]{16,}")  # As a number, it would not come back as typed.
+_ZERO_PADDED = re.compile("0[0-9]+")
+_IDENTIFIER = re.compile(_ZERO_PADDED.pattern + "|[0-9]{16,}")  # As a number, it would not come back as typed.
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -89,7 +90,7 @@ class Literals:
         decimal = self._decimal or self._decimal_mark(column, cells)
         typed = {}
         for cell in cells:
-            if (number := parse_number(cell, decimal)) is None:
+            if (number := parse_number(cell, decimal)) is None or _ZERO_PADDED.fullmatch(cell):
                 fix = f"Correct the cell, or keep the column as text with --text {self._table.header[column]!r}."
                 raise self._table.fault(column, cell, f"{cell!r} is not a number, in a column of numbers. {fix}")
             typed[cell] = terms.number(number)

@@ -110,15 +110,26 @@ def _delimited(path: Path, encoding: str | None) -> list[_Row]:
         raise _wrong_encoding(path, encoding)
     delimiter = max(_DELIMITERS, key=lambda each: _regularity(content[:50_000], each))
     rows: list[_Row] = []
+    lines_read = 0
     # Not strict about quotes within a cell, so an unclosed one is caught by the row it swallows.
     lines = csv.reader(io.StringIO(content + "\n\0"), delimiter=delimiter, skipinitialspace=True)
     try:
-        rows.extend((number, [unescape(cell.strip()) for cell in row]) for number, row in enumerate(lines, 1))
+        for number, row in enumerate(lines, 1):
+            if lines.line_num > lines_read + 1 and _holds_rows(row, delimiter):
+                raise csv.Error("a quoted cell takes in the rows below it")
+            rows.append((number, [unescape(cell.strip()) for cell in row]))
+            lines_read = lines.line_num
     except csv.Error as error:
         raise OntolensError(f"{path}, row {len(rows) + 1}: {error}. Is a quotation mark left open?") from error
     if rows.pop()[1] != ["\0"]:
         raise OntolensError(f"{path}, row {len(rows) + 1}: a quotation mark is never closed.")
     return rows
+
+
+def _holds_rows(row: list[str], delimiter: str) -> bool:
+    """Whether a cell of several lines comes from two stray quotation marks, such as ditto marks or inches."""
+    continued = (line for cell in row if "\0" not in cell for line in cell.split("\n")[1:])
+    return any(line.count(delimiter) >= len(row) - 1 > 0 and f"{delimiter} " not in line for line in continued)
 
 
 def _wrong_encoding(path: Path, encoding: str | None) -> OntolensError:
@@ -145,7 +156,7 @@ def _table(name: str, rows: list[_Row]) -> Table | None:
         if any(row[len(header) :]):
             raise OntolensError(
                 f"{name}, row {number}: it has more cells than the header in row {rows[start][0]}."
-                " Put quotation marks round a cell that contains the separator."
+                " Put quotation marks round a cell that contains the separator, and an empty row below a title."
             )
         if len(row) != len(header):
             row[:] = (row + [""] * len(header))[: len(header)]
@@ -157,7 +168,7 @@ def _header_position(rows: list[_Row]) -> int | None:
     filled = [sum(map(bool, row)) for _, row in rows[:200]]
     widest = max(filled, default=0)
     for position, (count, following) in enumerate(zip(filled, [*filled[1:], 0], strict=True)):
-        is_comment = count and rows[position][1][0].startswith("#") and count < widest
+        is_comment = 0 < count < widest and re.fullmatch("#.*|.*:", rows[position][1][0])
         if count > widest / 2 and (following or count == widest) and not is_comment:
             return position
     return None

@@ -247,3 +247,27 @@ def test_an_interrupted_add_stores_nothing_and_resumes(collection, described, mo
     described.clear()
     assert collection.add("chips").added == 100
     assert len(described) < 50
+
+
+def test_a_table_speaks_of_the_batch_it_is_added_with(collection):
+    for day in (1, 2):
+        save_noise(f"day{day}/chips/a.png", day)
+        collection.add(f"day{day}/chips", table=write(f"day{day}.csv", f"file,day\na.png,{day}\n"))
+    assert [collection.annotations(f"day{day}/chips/a") for day in (1, 2)] == [{"day": 1}, {"day": 2}]
+    with refused(collection, "could be chips/a.png, day2/chips/a.png"):
+        collection.annotate(write("notes.csv", "file,note\nchips/a.png,which\n"))
+
+
+def test_annotations_follow_renumbered_files(chips):
+    chips.annotate(write("labels.csv", "file,was\n" + "".join(f"{name}.png,file {name}\n" for name in "abcd")))
+    for old, new in ("de", "cd", "bc", "ab"):
+        shutil.move(f"chips/{old}.png", f"chips/{new}.png")
+    save_noise("chips/a.png", 9)
+    assert counts(chips.add("chips")) == (1, 0, 4, 0)
+    assert [chips.annotations(name).get("was") for name in "abcde"] == [None, "file a", "file b", "file c", "file d"]
+    shutil.move("chips/b.png", "chips/c.png")
+    with refused(chips, "now holds the picture that was chips/b.png"):
+        chips.add("chips")
+    chips.remove("c")
+    chips.add("chips")
+    assert chips.annotations("c") == {"was": "file a"}

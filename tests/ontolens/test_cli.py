@@ -32,8 +32,10 @@ def test_several_queries_give_a_list_unless_combined(points, cli):
     assert json.loads(cli(*search, "--combine").out)["candidates"] == 4
 
 
-def test_an_empty_filter_is_not_taken_for_no_filter(points, cli):
+def test_no_filter_is_silently_dropped(points, cli):
     assert "empty" in cli("remove", "collection", "--where", "", "--yes", status=1).err
+    twice = ["--where", "?image :depth 10", "--where", "?image a ol:Image"]
+    assert "only once" in cli("remove", "collection", *twice, "--yes", status=1).err
     assert len(points) == 6
 
 

@@ -13,8 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from oracle import assert_nearest, bind_for, passing, plain_store
 from strategies import LITERALS, RARE_LITERALS, TERMS, filters
 
-from ontolens import Collection
-from ontology.namespaces import IMAGES
+from ontolens import Collection, OntolensError
+from ontology.namespaces import IMAGES, PREFIXES
 
 EXAMPLES = settings().max_examples
 
@@ -169,8 +169,13 @@ class Edits(RuleBasedStateMachine):
 
     @rule(pair=st.permutations(TERMS))
     def move_term(self, pair):
-        self.handles[0].annotate(terms={pair[0]: pair[1]})
-        self.parents[pair[0]] = pair[1]
+        child, parent = pair[:2]
+        if self.store().query(f"ASK {{ {parent} rdfs:subClassOf+ {child} }}", prefixes=PREFIXES):
+            with pytest.raises(OntolensError, match="which is under it"):
+                self.handles[0].annotate(terms={child: parent})
+        else:
+            self.handles[0].annotate(terms={child: parent})
+            self.parents[child] = parent
 
     @rule()
     def delete_cache(self):

@@ -49,6 +49,7 @@ def test_has(points, has, expected):
 def test_has_compares_dates(points):
     points.annotate(write("dates.csv", "image,taken\np0,2023-12-31\np1,2024-01-01 08:00\np2,2024-02-01\n"))
     assert points.names(has="taken>=2024-01-01") == ["p1", "p2"]
+    assert points.names(has="taken=2024-01-01") == ["p1"]
 
 
 @pytest.mark.parametrize(

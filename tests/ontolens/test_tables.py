@@ -31,6 +31,7 @@ def everything(collection):
         CLEAN.replace(",", ", "),
         CLEAN.replace("\n", ",,\n,,,,,,\n"),
         "Survey of 2024,,,,\nChecked:,yes\n\n" + CLEAN,
+        "Survey:,North Sea,2024\n" + CLEAN,
         CLEAN.replace("dorsal", "DORSAL ").replace("-20", "\u221220"),
         CLEAN.replace("\na,", "\nchips\\a.png,").replace("\nb,", '\n"b.png",'),
         ",file,View,depth (m),specimen,site\n0,a,dorsal,1.5,007,NA\n1,b,ventral,-20,12\n",
@@ -73,6 +74,12 @@ def test_a_workbook(chips):
         ("file;depth;size\na;1.234;1,5\n", {}, "decimal mark or a thousands mark"),
         ("file,site\na,Bay, north\nb,B\n", {}, "row 2: it has more cells"),
         ('file,site\na,"Bay\nb,B\n', {}, "row 2: a quotation mark is never closed"),
+        ("file,site,closest\na,X,b\nbb,Y,c\nc,Z,a\n", {}, "row 3: 'bb' names no file"),
+        ('file,site,notes\na,X,cracked\nb,Y,"\nc,Z,"\nd,W,x\n', {}, "row 3: a quoted cell takes in the rows below"),
+        ("file,L,l\na,1,2\n", {}, "'L' and 'l' count as the same"),
+        ("file,bottom type\na,Ripples\n", {"terms": {"Ripples": "ol:FineRipples"}}, "which is under it"),
+        ("file,bottom type\na,Posidonia\n", {"terms": {"Posidonia": "ol:Dorsal"}}, "value of another property"),
+        ("file,family,genus\na,F,G\nb,H,G\n", {"map": {"family,genus": "ol:taxon"}}, "under another taxon"),
         ("file,site\n", {}, "no rows"),
         (CLEAN, {"key": "fiel"}, r"Did you mean file\?"),
         (CLEAN, {"map": {"View": "ol:veiw"}}, r"Did you mean ol:view\?"),
@@ -237,3 +244,65 @@ def test_python_values_keep_their_type_unless_the_property_has_one(collection):
     }
     with refused(collection, "'deep' is not a number"):
         collection.edit("b", {"depth": "deep"})
+
+
+def test_numpy_columns(collection):
+    annotations = {
+        "taken": np.array(["2024-05-31", "NaT"], "datetime64[ns]"),
+        "tag": np.array([b"x", b"y"]),
+        "size": np.float32([0.3, 2]),
+    }
+    collection.add_vectors(["a", "b"], np.eye(2), annotations)
+    assert everything(collection) == {
+        "a": {"taken": date(2024, 5, 31), "tag": "x", "size": 0.3},
+        "b": {"tag": "y", "size": 2},
+    }
+    assert collection.names(where="?image :size ?size", bind={"size": 0.3}, has={"size": np.float32([0.3, 5])}) == ["a"]
+    for bad in ({"size": {"a": 5, "b": 6}}, {"size": 5}, [{"size": 5}, {"size": 6}]):
+        with refused(collection, "must"):
+            collection.add_vectors(["a", "b"], np.eye(2), bad)
+
+
+def test_row_numbers_do_not_name_numbered_files(collection):
+    collection.add([save_noise(f"{n}.png", n) for n in (1, 2)])
+    collection.annotate(write("labels.csv", '"","id","site"\n1,2,B\n2,1,A\n'))
+    assert collection.annotations("1") == {"site": "A"}
+
+
+def test_an_identifier_is_not_made_a_number_by_an_earlier_table(chips):
+    chips.annotate(write("one.csv", "file,specimen\na,12\n"))
+    with refused(chips, "--text 'specimen'"):
+        chips.annotate(write("two.csv", "file,specimen\nb,007\n"))
+
+
+def test_an_export_changes_only_what_was_edited_in_it(chips):
+    def annotate_export(old, new):
+        chips.export("export.csv")
+        chips.annotate(write("export.csv", Path("export.csv").read_text("utf-8-sig").replace(old, new)))
+
+    chips.annotate(write("labels.csv", "file,view,site\na,ventral,X\nb,lateral,Y\n"))
+    annotate_export("Ventral", "Dorsal")
+    chips.export("export.ttl")
+    chips.annotate("export.ttl")
+    chips.annotate(write("labels.csv", "file,view,site\na,lateral,X\nb,,Y\n"))
+    assert [chips.annotations(name) for name in "ab"] == [{"view": "Lateral", "site": "X"}, {"site": "Y"}]
+    annotate_export("Lateral", "Dorsal")
+    annotate_export(",Y", ",")
+    assert [chips.annotations(name) for name in "ab"] == [{"view": "Dorsal", "site": "X"}, {}]
+    chips.withdraw("export.csv")
+    assert [chips.annotations(name) for name in "ab"] == [{"view": "Lateral", "site": "X"}, {"site": "Y"}]
+
+
+def test_corrections_to_a_hierarchy(chips):
+    table = "file,family,genus,species\na,Oldidae,Ligophorus,alpha\nb,Oldidae,Ligophorus,beta\n"
+    chips.annotate(write("labels.csv", table), map={"family,genus,species": "ol:taxon"})
+    chips.annotate(write("labels.csv", table.replace("Oldidae", "Newidae")))
+    chips.annotate(write("fix.csv", "file,species\na,beta\n"))
+    assert len(chips.names(where="?image ol:taxon :Ligophorus_beta, :Ligophorus, :Newidae")) == 2
+    assert not chips.sparql("ASK { ?any ?p :Oldidae }")
+
+
+def test_a_site_is_not_taken_for_an_imported_class(chips):
+    chips.annotate(write("theirs.ttl", '<urn:x#1> a owl:Class ; rdfs:label "Lagoon" . <urn:x#2> rdfs:label "Bay" .'))
+    chips.annotate(write("labels.csv", "file,site\na,Lagoon\na,Bay\n"))
+    assert chips.names(where="?image ol:site :Lagoon, <urn:x#2>") == ["chips/a.png"]
