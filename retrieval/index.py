@@ -34,7 +34,8 @@ def shortlist(vectors: NDArray[np.float32], candidates: Rows, query: Floats, k: 
     kth = float(np.partition(squared, k - 1)[k - 1]) ** 0.5
     # Summing errs in proportion to the distance, and rounding the inputs in proportion to their length.
     slack = _EPSILON * ((dimension + 8) * kth + 4 * float(np.linalg.norm(query))) + _UNDERFLOW
-    return candidates[~(squared > np.float32((kth + slack) ** 2))]  # NaN, from damaged vectors, rules nothing out.
+    is_too_far = squared > np.float32((kth + slack) ** 2)  # NaN, from damaged vectors, rules nothing out.
+    return candidates.compress(~is_too_far)
 
 
 def rank(vectors: Floats, queries: Floats, tie_breaks: Rows, k: int) -> tuple[Rows, Floats]:

@@ -37,8 +37,8 @@ def texture(picture: Picture) -> Vectors:
         level = resize(smooth, (level.shape[1] + 1) // 2, (level.shape[0] + 1) // 2)
     overall = np.mean(contrasts)
     spectrum = np.array(contrasts) - overall
-    parts = [[2 * np.log(brightness), overall], spectrum / 2, structure, 4 * np.concatenate(patterns)]
-    return np.concatenate(parts).astype(np.float32)
+    parts = [2 * np.log(brightness), overall, *(spectrum / 2), *structure, *(4 * np.concatenate(patterns))]
+    return np.array(parts, np.float32)
 
 
 def _interior(valid: Mask | None, shape: tuple[int, ...]) -> Mask | None:
