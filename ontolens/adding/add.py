@@ -94,13 +94,14 @@ class Addition:
         arrivals = self._arrivals(writer)
         resolution = ground_resolution(writer, arrivals)
         writer.set_setting("ground_resolution", resolution)
-        # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
-        unreadable = writer.put_images(
-            each.record for each in arrivals if each.record.path in self._faults and not each.earlier
-        )
         readable = [each for each in arrivals if each.record.path not in self._faults]
         report, missing = _store(writer, pending, [(each, job_for(each, descriptor, resolution)) for each in readable])
         report.descriptor, report.failed = descriptor.name, list(self._faults.values())
+        # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
+        # They come second, since one may have the path that a moved image has just given up.
+        unreadable = writer.put_images(
+            each.record for each in arrivals if each.record.path in self._faults and not each.earlier
+        )
         if self._table:
             ours = {image.id for stored in self._named for image in writer.images_at(stored)}
             report.annotations = import_table(writer, self._table, self._sheets, self._table_options, ours)

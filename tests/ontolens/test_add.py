@@ -271,3 +271,12 @@ def test_annotations_follow_renumbered_files(chips):
     chips.remove("c")
     chips.add("chips")
     assert chips.annotations("c") == {"was": "file a"}
+
+
+def test_a_bad_file_may_take_the_place_of_one_that_moved(chips):
+    chips.edit("a", {"site": "North"})
+    shutil.move("chips/a.png", "chips/e.png")
+    write("chips/a.png", "not an image")
+    report = chips.add("chips")
+    assert (counts(report), len(report.failed)) == ((0, 0, 1, 3), 1)
+    assert chips.names(has="site=North") == ["chips/e.png"]
