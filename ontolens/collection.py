@@ -90,7 +90,7 @@ class Collection:
         from ontolens.adding.recipes import AddOptions
 
         _check_keywords(options, TableOptions)
-        files = [Path(each).expanduser() for group in paths for each in _texts(group)]
+        files = [Path(each).expanduser() for each in _texts(*paths)]
         if paths and not files:
             raise OntolensError("Nothing to add: the list of paths is empty.")
         with self._workspace.turn():
@@ -135,7 +135,7 @@ class Collection:
             if is_filtered:
                 ids = list(selected_names(View(writer, self._workspace.cache), self._workspace.engine, filters))
             else:
-                ids = [image.id for image in _named(writer, (text for group in images for text in _texts(group)))]
+                ids = [image.id for image in _named(writer, _texts(*images))]
             writer.remove_images(ids)
             return len(ids)
 
@@ -246,8 +246,10 @@ class Collection:
             exporting.export(view, Path(file).expanduser())
 
 
-def _texts(paths: StrPath | Iterable[StrPath]) -> list[str]:
-    return [os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+def _texts(*groups: StrPath | Iterable[StrPath]) -> list[str]:
+    """Paths, and lists of paths, as one list."""
+    lists = ([group] if isinstance(group, str | os.PathLike) else group for group in groups)
+    return [os.fspath(each) for paths in lists for each in paths]
 
 
 def _named(reader: Reader, texts: Iterable[str]) -> list[ImageRecord]:

@@ -159,6 +159,8 @@ class Definitions:
 
     def place(self) -> list[str]:
         """Apply the placements, to the cells met so far or else to the collection's terms. Says what it did."""
+        if not self._placements:
+            return []
         lexicon, triples = self.lexicon, []
         for folded, (value, parents) in self._placements.items():
             children = self._placed.get(folded) or {self._existing(value)}

@@ -82,7 +82,7 @@ class Raster:
 def count_pages(path: Path) -> int:
     """Each page of a TIFF is an image, and so is each frame of an animation. Overviews are not."""
     with _decoding(path):
-        if _is_tiff(path):
+        if _signature(path).startswith(_TIFF_SIGNATURES):
             with _open_tiff(path) as tiff:
                 return len(_tiff_pages(tiff))
         with Image.open(path, formats=_FORMATS) as image:
@@ -91,8 +91,8 @@ def count_pages(path: Path) -> int:
 
 def read_raster(path: Path, page: int = 0) -> Raster:
     with _decoding(path):
-        no_data = None
-        if _is_tiff(path):
+        no_data, signature = None, _signature(path)
+        if signature.startswith(_TIFF_SIGNATURES):
             with _open_tiff(path) as tiff:
                 chosen = _tiff_pages(tiff)[page]
                 _check_size(chosen.imagewidth, chosen.imagelength)
@@ -100,7 +100,7 @@ def read_raster(path: Path, page: int = 0) -> Raster:
                 if chosen.bitspersample > 8:  # Pillow would cut some of these to 8 bits.
                     return _raster(*_deep_tiff(chosen), no_data, str(path))
                 page = chosen.index
-        if _is_deep_colour_png(path):
+        if _is_deep_colour_png(signature):
             return _raster(*_deep_colour_png(path), None, str(path))
         # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles one that is to be turned.
         with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
@@ -153,11 +153,15 @@ def _pillow_values(image: Image.Image) -> tuple[np.ndarray, Mask | None]:
     return np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB")), None
 
 
-def _is_deep_colour_png(path: Path) -> bool:
-    """Pillow would cut these to 8 bits."""
+def _signature(path: Path) -> bytes:
+    """The start of a file: enough to tell a TIFF, and a PNG's depth and colour type."""
     with path.open("rb") as file:
-        start = file.read(26)
-    return start.startswith(b"\x89PNG") and start[24:25] == b"\x10" and start[25:] != b"\0"
+        return file.read(26)
+
+
+def _is_deep_colour_png(signature: bytes) -> bool:
+    """Pillow would cut these to 8 bits."""
+    return signature.startswith(b"\x89PNG") and signature[24:25] == b"\x10" and signature[25:] != b"\0"
 
 
 def _deep_colour_png(path: Path) -> tuple[np.ndarray, Mask | None]:
@@ -173,11 +177,6 @@ def _deep_colour_png(path: Path) -> tuple[np.ndarray, Mask | None]:
 def _without_alpha(values: np.ndarray, has_alpha: bool) -> tuple[np.ndarray, Mask | None]:
     valid = values[..., -1] > values[..., -1].max() / 2 if has_alpha else None
     return values[..., 0] if values.shape[2] - has_alpha == 1 else values[..., :3], valid
-
-
-def _is_tiff(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in _TIFF_SIGNATURES
 
 
 def _open_tiff(path: Path) -> "TiffFile":

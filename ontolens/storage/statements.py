@@ -1,7 +1,7 @@
 """What each source says, and whose word holds where sources differ.
 
-For one subject and property, an edit holds against everything. Otherwise the table or API call
-that last changed its value holds, together with what RDF files have added since. Overruled
+For one subject and property, an edit holds against everything. Otherwise the table, export or API
+call that last changed its value holds, together with what RDF files have added since. Overruled
 statements are kept: importing an unchanged table then undoes no correction, and withdrawing a
 source brings back what it had overruled.
 """
