@@ -45,6 +45,16 @@ class Levels:
             shown = 1 + 20 * np.log10(np.abs(values) / self.reference + 1e-12) / RANGE_DB
         return np.asarray(np.clip(shown, 0, 1), dtype=np.float32)
 
+    def amplitudes(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Linear or decibel values as unclipped amplitudes, with 1 at the reference.
+
+        >>> Levels("db", -10.0).amplitudes(np.float32([-10, 10])).round(3).tolist()
+        [1.0, 10.0]
+        """
+        if self.scale == "db":  # The limit keeps a stray code for "no data" finite.
+            return np.asarray(10 ** np.minimum((values - self.reference) / 20, 15), dtype=np.float32)
+        return np.asarray(np.abs(values) / self.reference, dtype=np.float32)
+
 
 def likely_scale(values: NDArray[np.float32]) -> Scale:
     """A suggestion to offer the user. Amplitudes have a long upper tail, which a logarithm removes."""

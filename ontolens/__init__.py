@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ontolens.collection import Collection
     from ontolens.errors import OntolensError
+    from ontolens.rating.ratings import Ratings
+    from ontolens.rating.run import rate
+    from ontolens.rating.study import Pair, Study
     from ontolens.searching.hits import Hit, Hits
     from ontology.terms import Iri
 
-__all__ = ["Collection", "Hit", "Hits", "Iri", "OntolensError"]
+__all__ = ["Collection", "Hit", "Hits", "Iri", "OntolensError", "Pair", "Ratings", "Study", "rate"]
 
 # Imported on first use, so that `ontolens --help` and worker processes start quickly.
 _HOMES = {
@@ -18,6 +21,10 @@ _HOMES = {
     "Hits": "ontolens.searching.hits",
     "Iri": "ontology.terms",
     "OntolensError": "ontolens.errors",
+    "Pair": "ontolens.rating.study",
+    "Ratings": "ontolens.rating.ratings",
+    "Study": "ontolens.rating.study",
+    "rate": "ontolens.rating.run",
 }
 
 

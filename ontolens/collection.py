@@ -1,6 +1,6 @@
 """`Collection`, the front of the Python API. The modules that it calls do the work.
 
-Those that need OpenCV or Pillow are imported on use, so that a search by name starts quickly.
+Those that need OpenCV, Pillow or SciPy are imported on use, so that a search by name starts quickly.
 """
 
 import numbers
@@ -8,23 +8,26 @@ import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Self, Unpack, overload
+from typing import TYPE_CHECKING, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from complexity.dynamic_range import Scale
-from ontolens import exporting
+from ontolens import arguments, exporting, removing
 from ontolens.adding.given_vectors import add_vectors
 from ontolens.adding.report import AddReport
 from ontolens.annotating import from_values
-from ontolens.annotating.annotate import annotate, withdraw
+from ontolens.annotating.annotate import annotate
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
+from ontolens.arguments import check_keywords, optional_path
 from ontolens.cache.view import View
+from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
 from ontolens.names import Names
+from ontolens.rating.options import RateOptions, study_name
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names, unknown_terms
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
@@ -39,6 +42,12 @@ from ontology.sparql import query as sparql_query
 from ontology.sparql.engine import DEFAULT_TIMEOUT
 from ontology.sparql.results import Results
 from ontology.terms import Iri
+
+if TYPE_CHECKING:
+    from ontolens.measuring.measure import MeasureReport
+    from ontolens.predicting.report import PredictReport
+    from ontolens.rating.ratings import Ratings
+    from ontolens.rating.study import Study
 
 
 class Collection:
@@ -89,13 +98,13 @@ class Collection:
         from ontolens.adding.add import Addition
         from ontolens.adding.recipes import AddOptions
 
-        _check_keywords(options, TableOptions)
-        files = [Path(each).expanduser() for each in _texts(*paths)]
+        check_keywords(options, TableOptions)
+        files = arguments.paths(*paths)
         if paths and not files:
             raise OntolensError("Nothing to add: the list of paths is empty.")
         with self._workspace.turn():
             how = AddOptions(descriptor, pixel_size, scale)
-            addition = Addition(self._workspace.database, files, _optional_path(table), how, options)
+            addition = Addition(self._workspace.database, files, optional_path(table), how, options)
             return addition.run(self._workspace.cache)
 
     def add_vectors(
@@ -109,25 +118,25 @@ class Collection:
 
         `annotations` has a column for each property, with an entry for each name.
         """
-        _check_keywords(options, TableOptions)
+        check_keywords(options, TableOptions)
         with self._workspace.write("add") as writer:
             return add_vectors(writer, names, vectors, annotations, options)
 
     def annotate(self, file: StrPath | None = None, **options: Unpack[TableOptions]) -> AnnotateReport:
         """Import a table or an RDF file. It replaces whatever the same file said before."""
-        _check_keywords(options, TableOptions)
+        check_keywords(options, TableOptions)
         with self._workspace.write("annotate") as writer:
-            return annotate(writer, _optional_path(file), options)
+            return annotate(writer, optional_path(file), options)
 
     def edit(self, images: StrPath | Iterable[StrPath], values: Mapping[str, object]) -> None:
         """Set properties of images to a value, a list of values or None. An edit holds against any file."""
         with self._workspace.write("edit") as writer:
-            if records := _named(writer, _texts(images)):
+            if records := _named(writer, arguments.texts(images)):
                 from_values.edit(writer, records, values)
 
     def remove(self, *images: StrPath | Iterable[StrPath], **filters: Unpack[FilterOptions]) -> int:
         """Remove the named images, or those that pass a filter, but not their files. Gives the number removed."""
-        _check_keywords(filters, FilterOptions)
+        check_keywords(filters, FilterOptions)
         is_filtered = filters.get("where") is not None or bool(filters.get("has"))
         if bool(images) == is_filtered:
             raise OntolensError("Say what to remove: either name images, or give a filter.")
@@ -135,14 +144,64 @@ class Collection:
             if is_filtered:
                 ids = list(selected_names(View(writer, self._workspace.cache), self._workspace.engine, filters))
             else:
-                ids = [image.id for image in _named(writer, _texts(*images))]
-            writer.remove_images(ids)
-            return len(ids)
+                ids = [image.id for image in _named(writer, arguments.texts(*images))]
+            return removing.remove_images(writer, ids)
 
     def withdraw(self, source: StrPath) -> int:
-        """Take back all that a table or an RDF file said, or "edits". Gives the number of values."""
+        """Take back all that a source in `info` said, such as a file or "edits". Gives the number of values."""
         with self._workspace.write("remove") as writer:
-            return withdraw(writer, os.fspath(source))
+            return removing.withdraw(writer, os.fspath(source))
+
+    # Complexity
+
+    def measure(self, *, edge_kernel: float | None = None, lacunarity_window: float | None = None) -> "MeasureReport":
+        """Compute the seven metrics of new and changed images. The widths are in metres, and are remembered."""
+        from ontolens.measuring.measure import measure
+
+        with self._workspace.turn():
+            return measure(self._workspace, edge_kernel, lacunarity_window)
+
+    def rate(
+        self,
+        *judgments: StrPath | Iterable[StrPath],
+        study: str | None = None,
+        report: StrPath | None = None,
+        figures: StrPath | None = None,
+        by: str | None = None,
+        **options: Unpack[RateOptions],
+    ) -> "Ratings":
+        """Import judgments files, if any, and score all of the study's judgments.
+
+        `report` is an HTML file to write, and `figures` a folder for its figures and tables. `by` is
+        the property that groups the box plot. Predictions that stood on the old scores are made again.
+        """
+        from ontolens.rating.run import Outputs, rate_workspace
+
+        outputs = Outputs(optional_path(report), optional_path(figures))
+        return rate_workspace(self._workspace, arguments.paths(*judgments), study, outputs, by, options)
+
+    def predict(
+        self, from_: str | None = None, *, study: str | None = None, group: str | None = None
+    ) -> "PredictReport":
+        """Estimate every image's complexity from a study's judgments, or else the numeric property `from_`.
+
+        Images that share a value of a `group` property are held out together when the accuracy is tested.
+        """
+        from ontolens.predicting.predict import predict
+
+        with self._workspace.turn():
+            return predict(self._workspace, from_, study, group)
+
+    def study(self, name: str = DEFAULT_STUDY) -> "Study":
+        """For collecting judgments a pair at a time."""
+        from ontolens.rating.study import Study
+
+        return Study(self._workspace, name)
+
+    def outdated(self) -> list[str]:
+        """The metrics, scores and predictions that later changes left incomplete, and how to mend each."""
+        with self._workspace.read() as view:
+            return outdated(view.reader)
 
     # Reading
 
@@ -178,7 +237,7 @@ class Collection:
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
         """
-        _check_keywords(filters, FilterOptions)
+        check_keywords(filters, FilterOptions)
         if (image is None) == (vector is None) or (isinstance(image, list | tuple) and not image):
             raise OntolensError("Search with an image or with vector=, and not with both.")
         if not isinstance(k, numbers.Integral) or k < 1:
@@ -209,7 +268,7 @@ class Collection:
 
     def names(self, **filters: Unpack[FilterOptions]) -> list[str]:
         """The names of the images that pass the filter, or of all, sorted."""
-        _check_keywords(filters, FilterOptions)
+        check_keywords(filters, FilterOptions)
         with self._workspace.read() as view:
             return sorted(selected_names(view, self._workspace.engine, filters).values())
 
@@ -245,22 +304,12 @@ class Collection:
         with self._workspace.read() as view:
             exporting.export(view, Path(file).expanduser())
 
-
-def _texts(*groups: StrPath | Iterable[StrPath]) -> list[str]:
-    """Paths, and lists of paths, as one list."""
-    lists = ([group] if isinstance(group, str | os.PathLike) else group for group in groups)
-    return [os.fspath(each) for paths in lists for each in paths]
+    def export_judgments(self, file: StrPath, study: str = DEFAULT_STUDY) -> None:
+        """Write a study's raw judgments as a table, which `rate` reads back."""
+        with self._workspace.read() as view:
+            exporting.export_judgments(view, Path(file).expanduser(), study_name(study))
 
 
 def _named(reader: Reader, texts: Iterable[str]) -> list[ImageRecord]:
     names = Names(reader, Path())
     return list(dict.fromkeys(image for text in texts for image in names.images(text)))
-
-
-def _optional_path(path: StrPath | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()
-
-
-def _check_keywords(given: Mapping[str, object], allowed: type) -> None:
-    for keyword in given.keys() - allowed.__annotations__.keys():
-        raise TypeError(f"Unexpected keyword {keyword!r}.{did_you_mean(keyword, allowed.__annotations__)}")

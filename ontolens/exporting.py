@@ -1,12 +1,16 @@
-"""The `export` operation: a table with a row for each image, or RDF."""
+"""The `export` operation: a table with a row for each image or judgment, or RDF."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from ontolens.annotating.key_column import EXPORTED_NAME
 from ontolens.cache.view import View
-from ontolens.errors import OntolensError
+from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator, located, replacing
+from ontolens.rating.layout import EXPORTED_ID
+from ontolens.rating.verdicts import OUTCOMES
+from ontolens.storage.judgments import Ballots, Vote, judgment_files, studies
 from ontolens.storage.records import ImageRecord, SourceKind
 from ontolens.tables.writing import SUFFIXES, write_table
 from ontology import namespaces as ns
@@ -28,9 +32,32 @@ def export(view: View, path: Path) -> None:
             write_rdf(view.reader.triples(inferred=False), file, suffix, view.lexicon.prefixes)
 
 
+def export_judgments(view: View, path: Path, study: str) -> None:
+    """One row for each judgment that has not been corrected or withdrawn. `rate` reads it back."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise OntolensError(f"{path}: judgments are written as a table ({', '.join(SUFFIXES)}).")
+    reader = view.reader
+    if not (votes := Ballots(reader, study).votes().values()):
+        raise OntolensError(
+            f"The study {study!r} has no judgments. The studies are: {listed(studies(reader)) or 'none'}."
+        )
+    _keep_original(view, path)
+    names = reader.removed_names() | {image.id: image.name for image in reader.all_images()}
+    words = {outcome: word for word, outcome in OUTCOMES.items()}
+
+    def row(vote: Vote) -> list[object]:
+        said = (vote.rater, names[vote.left_image], names[vote.right_image], words[vote.outcome], vote.drawn)
+        return [*said, bool(vote.simulated), vote.time, study, vote.token, vote.origin]
+
+    header = ["rater", "left", "right", "winner", "drawn", "simulated", "time", "study", EXPORTED_ID, "origin"]
+    write_table(chain([header], map(row, votes)), path)
+
+
 def _keep_original(view: View, path: Path) -> None:
-    """A file that annotations came from is overwritten only if it is itself an export."""
+    """A file that the collection has read is overwritten only if it is an export of annotations."""
     stored = Locator(view.reader.root).stored(path)
+    if stored in judgment_files(view.reader) and path.exists():
+        raise OntolensError(f"{path} is a source of this collection's judgments. Export under another name.")
     kinds = {source.kind for source in view.reader.sources() if source.name == stored} if path.exists() else set()
     if kinds <= {SourceKind.EXPORT} or (kinds == {SourceKind.RDF} and vocabulary.is_within(read_rdf(path).triples)):
         return

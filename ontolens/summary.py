@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ontolens.cache.view import View
-from ontolens.storage.records import USERS_SOURCES, SourceKind
+from ontolens.computed import outdated
+from ontolens.storage.judgments import Ballots, judgment_files, studies
+from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
 from ontolens.tables.reading import as_cell
 from ontology import namespaces as ns
 from ontology.terms import Term
@@ -38,7 +40,12 @@ class Summary:
     triples: int
     inferred: int
     sources: dict[str, int]
-    """The number of triples in force from each file, and from edits."""
+    """The number of triples in force from each file, from edits, and from each computation."""
+    judgments: dict[str, int]
+    """Their number in each study."""
+    judgment_files: dict[str, int]
+    outdated: list[str]
+    """What needs computing again."""
     properties: list[PropertySummary]
 
 
@@ -57,7 +64,14 @@ def summarise(view: View) -> Summary:
         revision=view.revision.number,
         triples=sum(sources.values()) - inferred,
         inferred=inferred,
-        sources={source.shown: count for source, count in sources.items() if source.kind in USERS_SOURCES},
+        sources={
+            source.shown: count
+            for source, count in sources.items()
+            if source.kind in (*USERS_SOURCES, *DERIVED_SOURCES)
+        },
+        judgments={study: Ballots(reader, study).count() for study in studies(reader)},
+        judgment_files=judgment_files(reader),
+        outdated=outdated(reader),
         properties=sorted(summaries, key=lambda each: (not each.term.startswith("ol:"), each.name.casefold())),
     )
 

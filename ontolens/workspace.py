@@ -1,4 +1,4 @@
-"""The open resources behind a `Collection`, and the one place where every failure becomes an OntolensError."""
+"""The open resources behind a `Collection`."""
 
 import os
 import sqlite3
@@ -10,10 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ontolens.cache.view import View
-from ontolens.errors import OntolensError
+from ontolens.errors import OntolensError, plain_errors
 from ontolens.storage.database import FILE_NAME, Database
 from ontolens.storage.writer import Writer
-from ontology.errors import OntologyError
 from ontology.sparql.engine import Engine
 
 
@@ -41,18 +40,11 @@ class Workspace:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        with self._lock:
+        with self._lock, plain_errors():
             if self._is_closed:
                 raise OntolensError(f"The collection {self.root} is closed.")
             try:
                 yield
-            except OntologyError as error:
-                raise OntolensError(str(error)) from error
-            except UnicodeEncodeError as error:
-                raise OntolensError(f"{error.object!a} is not valid Unicode text.") from error
-            except OSError as error:
-                place = f"{error.filename}: " if error.filename else ""
-                raise OntolensError(f"{place}{error.strerror or error}.") from error
             except sqlite3.DatabaseError as error:
                 if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                     raise

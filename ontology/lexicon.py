@@ -164,8 +164,9 @@ class Lexicon:
     def _column_properties(self, header: str) -> list[Term]:
         if explicit := self.aliases.get(fold(header)) or self.expand(header):
             return [explicit]
-        found = self._property_names.get(_squeeze(header), set())
-        ours = [each for each in found if each.startswith(ns.OL, 1) and not self.is_computed(each)]
+        named = self._property_names.get(_squeeze(header), ())
+        found = {each for each in named if not self.is_computed(each) and each != ns.METHOD}
+        ours = [each for each in found if each.startswith(ns.OL, 1)]
         own = [each for each in found & self._labelled.get(fold(header), set()) if each.startswith(ns.OWN, 1)]
         return ours or own or [each for each in found if not each.startswith((ns.OL, ns.OWN), 1)]
 

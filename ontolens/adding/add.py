@@ -8,7 +8,6 @@ Once they are all at hand, the same write is made for good.
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
 
 from ontolens.adding import finding
@@ -19,14 +18,17 @@ from ontolens.annotating.annotate import place_terms
 from ontolens.annotating.from_table import import_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
-from ontolens.cache.pending import PendingVectors
+from ontolens.cache.memo import Memo
 from ontolens.errors import OntolensError, counted, listed
+from ontolens.files import is_as_recorded, located
 from ontolens.images.describing import Job, describe_files
 from ontolens.progress import track
 from ontolens.storage.database import Database
 from ontolens.storage.reader import Reader
+from ontolens.storage.records import VectorRecord
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import read_tables
+from ontology.namespaces import PIXEL_SIZE
 from retrieval.descriptors.base import Descriptor
 
 
@@ -79,7 +81,7 @@ class Addition:
             raise OntolensError(listed(fatal, "\n  ", most=20))
 
     def run(self, cache: Path) -> AddReport:
-        with closing(PendingVectors(cache)) as pending:
+        with closing(Memo(cache, "pending", len(VectorRecord._fields))) as pending:
             while True:
                 with self._database.write("add") as writer:
                     report, missing = self._write(writer, pending)
@@ -88,7 +90,7 @@ class Addition:
                     return report
                 self._describe(missing, pending)
 
-    def _write(self, writer: Writer, pending: PendingVectors) -> tuple[AddReport, dict[Job, str]]:
+    def _write(self, writer: Writer, pending: Memo) -> tuple[AddReport, dict[Job, str]]:
         """Abandons the write if vectors are missing, and gives the jobs for those with their stored paths."""
         descriptor = self._descriptor = self._settle_descriptor(writer)
         arrivals = self._arrivals(writer)
@@ -131,9 +133,9 @@ class Addition:
             self._refuse_faults()
         return descriptor
 
-    def _describe(self, jobs: dict[Job, str], pending: PendingVectors) -> None:
+    def _describe(self, jobs: dict[Job, str], pending: Memo) -> None:
         batch = []
-        results = chain.from_iterable(describe_files(self._descriptor, list(jobs)))
+        results = describe_files(self._descriptor, list(jobs))
         for job, result in track(results, len(jobs), "Describing images"):
             if isinstance(result, str):
                 self._faults[jobs[job]] = result
@@ -151,7 +153,7 @@ class Addition:
         ]
         if sized := self._recipes.sized_like_folder:
             notes.append(f"Gave {counted(sized, 'new image')} the pixel size of the others in the same folder.")
-        unknown = report.total - reader.count_with_pixel_size()
+        unknown = report.total - reader.count_with(PIXEL_SIZE)
         if self._descriptor.at_ground_resolution and 0 < unknown < report.total:
             notes.append(
                 f"The pixel size of {counted(unknown, 'image')} is unknown, and taken to be the collection's"
@@ -160,9 +162,19 @@ class Addition:
         return notes + self._notes
 
 
-def _store(
-    writer: Writer, pending: PendingVectors, work: Sequence[tuple[Arrival, Job]]
-) -> tuple[AddReport, dict[Job, str]]:
+def catch_up_with_files(database: Database, cache: Path) -> tuple[list[str], list[str]]:
+    """Add again if a file has changed on disk. Gives notes for the user, and why any file cannot be read."""
+    with database.read() as reader:
+        images = [image for image in reader.all_images() if image.path]
+    paths = ((located(database.root, str(image.path)), image) for image in images)
+    if all(is_as_recorded(path, image.size, image.modified) or not path.exists() for path, image in paths):
+        return [], []
+    report = Addition(database, [], None, AddOptions(), {}).run(cache)
+    changed = f"Described {counted(report.changed, 'image')} again, since the file had changed."
+    return [changed] * bool(report.changed), report.failed
+
+
+def _store(writer: Writer, pending: Memo, work: Sequence[tuple[Arrival, Job]]) -> tuple[AddReport, dict[Job, str]]:
     """Store the images, and those of their new vectors that are at hand."""
     new_ids = iter(writer.put_images(each.record for each, _ in work if each.record != each.earlier))
     report, missing, dimension = AddReport(), {}, writer.setting("dimension")
@@ -174,7 +186,8 @@ def _store(
             continue
         report.added += earlier is None
         report.changed += earlier is not None
-        if vector := pending.get(job.made_from):
+        if row := pending.get(job.made_from):
+            vector = VectorRecord(*row)
             writer.put_vector(image, vector)
             dimension = len(vector.data) // 4
         else:

@@ -13,6 +13,7 @@ from ontolens.images.describing import Job, descriptor_named, zoom_for
 from ontolens.images.reading import Raster, UnreadableImageError, read_raster
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
+from ontology.namespaces import PIXEL_SIZE
 from retrieval.descriptors import auto
 from retrieval.descriptors.base import Descriptor
 from retrieval.descriptors.texture import TEXTURE
@@ -102,7 +103,7 @@ def ground_resolution(reader: Reader, arrivals: Sequence[Arrival]) -> float | No
     resized = sum(
         1 for _, record, earlier in arrivals if earlier and earlier.pixel_size not in (None, record.pixel_size)
     )
-    if reader.count_with_pixel_size() > resized:
+    if reader.count_with(PIXEL_SIZE) > resized:
         return float(reader.setting("ground_resolution"))
     return next((arrival.record.pixel_size for arrival in arrivals if arrival.record.pixel_size), None)
 
@@ -110,17 +111,8 @@ def ground_resolution(reader: Reader, arrivals: Sequence[Arrival]) -> float | No
 def job_for(arrival: Arrival, descriptor: Descriptor, resolution: float | None) -> Job:
     record = arrival.record
     zoom = zoom_for(descriptor, record.pixel_size, resolution)
-    inputs = (
-        descriptor.name,
-        descriptor.version,
-        record.content_hash,
-        record.page,
-        record.scale,
-        record.reference,
-        zoom,
-    )
     return Job(
-        " ".join(map(str, inputs)),
+        f"{descriptor.name} {descriptor.version} {record.picture_key} {zoom}",
         arrival.file.path.absolute(),
         record.page or 0,
         record.size or 0,

@@ -1,4 +1,4 @@
-"""Importing a source of annotations, and withdrawing one."""
+"""Importing a source of annotations."""
 
 from pathlib import Path
 
@@ -7,9 +7,7 @@ from ontolens.annotating.from_rdf import import_rdf
 from ontolens.annotating.from_table import import_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
-from ontolens.errors import OntolensError, listed
-from ontolens.files import Locator
-from ontolens.storage.records import USERS_SOURCES
+from ontolens.errors import OntolensError
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, read_tables
 from ontology.rdf_files import FORMATS
@@ -35,17 +33,3 @@ def place_terms(writer: Writer, report: AnnotateReport, options: TableOptions) -
             raise OntolensError(f"--{option} applies to a table, and none was given.")
     report.notes += Definitions(writer, options.get("terms")).place()
     return report
-
-
-def withdraw(writer: Writer, source: str) -> int:
-    """Take back all that a source said.
-
-    `source` is a path to the file, which need not exist any more, or its name as `info` shows it.
-    """
-    known = {each.shown: each for each in writer.sources() if each.kind in USERS_SOURCES}
-    found = known.get(Locator(writer.root).stored(source)) or known.get(source)
-    if found is None:
-        raise OntolensError(
-            f"No annotations came from {source}. The sources are: {listed(list(known), most=20) or 'none'}."
-        )
-    return writer.state(found, {}, complete=True).withdrawn

@@ -75,7 +75,7 @@ def map_columns(writer: Writer, definitions: Definitions, table: Table, key: int
             result.skipped[column] = "skipped: no header"
         elif (
             fold(header) not in mapped
-            and header.startswith("ol:")
+            and header.startswith(("ol:", ":"))
             and lexicon.is_computed(lexicon.expand(header) or "")
         ):
             result.skipped[column] = "skipped: ontolens sets it"

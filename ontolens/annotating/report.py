@@ -17,6 +17,12 @@ class ColumnReading:
     holds: str
 
 
+def column_lines(columns: list[ColumnReading]) -> list[str]:
+    width = max((len(column.header) for column in columns), default=0)
+    readings = (f"{each.property} ({each.holds})" if each.property else each.holds for each in columns)
+    return [f"  {column.header:<{width}}  {reading}" for column, reading in zip(columns, readings, strict=True)]
+
+
 @dataclass(frozen=True)
 class NewTerm:
     label: str
@@ -34,6 +40,8 @@ class AnnotateReport:
     withdrawn: int = 0
     overruled: int = 0
     """Values from other sources that gave way."""
+    outranked: int = 0
+    """Values that wait behind those which ontolens computed."""
     clashes: list[str] = field(default_factory=list)
     """Where the file differs from an edit, which stays."""
     columns: list[ColumnReading] = field(default_factory=list)
@@ -42,6 +50,7 @@ class AnnotateReport:
 
     def record(self, outcome: Outcome, reader: Reader, lexicon: Lexicon) -> None:
         self.added, self.withdrawn, self.overruled = outcome.added, outcome.withdrawn, outcome.overruled
+        self.outranked = outcome.outranked
         text = reader.texts({each for clash in outcome.clashes for each in clash})
         for subject, prop in outcome.clashes:
             image = reader.image_of(text[subject])
@@ -55,10 +64,7 @@ class AnnotateReport:
             lines.append(
                 f"{self.source}: {changes if self.added or self.withdrawn or self.overruled else 'nothing new'}{about}."
             )
-        width = max((len(column.header) for column in self.columns), default=0)
-        for column in self.columns:
-            reading = f"{column.property} ({column.holds})" if column.property else column.holds
-            lines.append(f"  {column.header:<{width}}  {reading}")
+        lines += column_lines(self.columns)
         if self.new_terms:
             lines.append(f"{counted(len(self.new_terms), 'new term')}:")
         for new in self.new_terms[:MOST_SHOWN]:
@@ -69,6 +75,11 @@ class AnnotateReport:
             lines.append(f"  and {len(self.new_terms) - MOST_SHOWN:,} more")
         if self.overruled:
             lines.append(f"This replaces or clears {counted(self.overruled, 'value')} from other sources.")
+        if self.outranked:
+            lines.append(
+                f"What ontolens computed stays, in place of {counted(self.outranked, 'value')}."
+                " `remove --source` takes it back; `info` lists the sources."
+            )
         if self.clashes:
             lines.append(f"The file differs from a later edit, which stays: {listed(self.clashes)}.")
         return "\n".join(lines + self.notes)

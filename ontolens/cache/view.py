@@ -14,7 +14,7 @@ from ontolens.cache.graph import load_graph
 from ontolens.cache.vectors import load_vectors
 from ontolens.storage.reader import Reader
 from ontology.lexicon import Lexicon, fold
-from ontology.namespaces import NAME
+from ontology.namespaces import COMPLEXITY, ELO_SCORE, NAME, SET_BY_ADD
 from ontology.sparql.columns import Column, Mask
 from ontology.terms import Term, is_literal, lexical
 
@@ -50,6 +50,12 @@ class View:
     @cached_property
     def predicates(self) -> frozenset[Term]:
         return frozenset(self.reader.predicates())
+
+    @cached_property
+    def details(self) -> dict[Term, str]:
+        """The headings of the computed properties, but for the two scores that users always want to see."""
+        computed = set(filter(self.lexicon.is_computed, self.lexicon.properties)) - {*SET_BY_ADD, ELO_SCORE, COMPLEXITY}
+        return {prop: self.lexicon.heading(prop) for prop in computed}
 
     @cached_property
     def images(self) -> Mask:

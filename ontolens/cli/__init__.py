@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ontolens.cli import reading, writing
+from ontolens.cli import complexity, reading, writing
 from ontolens.cli.demo import demo
 from ontolens.cli.output import warn
 from ontolens.errors import OntolensError
@@ -19,6 +19,9 @@ for _command in (
     writing.annotate,
     reading.search,
     reading.sparql,
+    complexity.measure,
+    complexity.rate,
+    complexity.predict,
     reading.info,
     writing.remove,
     reading.export,

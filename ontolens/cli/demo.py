@@ -14,6 +14,7 @@ from ontolens.errors import OntolensError
 
 _NOTICE = "SIMULATED.txt"
 _RIPPLES = "?image ol:bottomType ol:Ripples ; :range ?metres FILTER(?metres < 30)"
+_JUDGED_HARD = "?image ol:bottomType ol:Ripples ; ol:eloScore ?elo FILTER(?elo > 1100)"
 _BY_SITE = "SELECT ?site (COUNT(*) AS ?chips) { ?image ol:site ?site ; ol:bottomType ol:Ripples } GROUP BY ?site"
 
 
@@ -22,17 +23,26 @@ def demo(
         "ontolens-demo"
     ),
 ) -> None:
-    """Build two collections of simulated images, and search each."""
+    """Build two collections of simulated images, rate the complexity of one, and search each."""
+    from ontolens.cli.ratings import print_ratings
     from ontolens.demo import files, seabed
 
     _claim(folder)
-    survey, bars = folder / "survey", folder / "bars"
-    say("All images in this demo are simulated.\n\n1. A sonar survey of five sites\n")
+    survey, bars, report = folder / "survey", folder / "bars", folder / "complexity-report.html"
+    say("All images and raters in this demo are simulated.\n\n1. A sonar survey of five sites\n")
+    labels, judgments = files.write_survey(folder / "survey-files")
     with opened(survey, create=True) as collection:
-        say(str(collection.add(table=files.write_survey(folder / "survey-files"), pixel_size=seabed.PIXEL_SIZE)))
-    _search(survey, "chip-002", "where", _RIPPLES, folder / "survey-top10.png")
+        say(str(collection.add(table=labels, pixel_size=seabed.PIXEL_SIZE)))
+        _search(survey, "chip-002", "where", _RIPPLES, folder / "survey-top10.png")
 
-    say("\n2. Haptoral bars in six shape classes\n")
+        say("\n2. Its complexity: measured, judged in pairs by six simulated raters, and predicted")
+        say(f"\n$ {_command('measure', survey)}\n{collection.measure()}")
+        say(f"\n$ {_command('rate', survey, '--judgments', judgments, '--report', report)}")
+        print_ratings(collection.rate(judgments, report=report), Format.TABLE)
+        say(f"The report is in {report}\n\n$ {_command('predict', survey)}\n{collection.predict()}")
+    _search(survey, "chip-004", "where", _JUDGED_HARD, folder / "complex-top10.png")
+
+    say("\n3. Haptoral bars in six shape classes\n")
     with opened(bars, create=True) as collection:
         say(str(collection.add(table=files.write_bars(folder / "bar-files"))))
     unknown = folder / "bar-files" / "queries"
@@ -42,6 +52,7 @@ def demo(
     for arguments in (
         ["info", survey],
         ["search", survey, "chip-004", "--has", "bottomType=Coral,Clutter", "--sheet", folder / "coral.png"],
+        ["search", survey, "chip-132", "--has", "bottomType=Ripples", "--has", "complexity>1100"],
         ["search", bars, unknown / "unknown-011.png", "--has", "view=ventral", "-k", "5"],
         ["sparql", survey, _BY_SITE],
         ["export", bars, folder / "bars.xlsx"],

@@ -35,6 +35,9 @@ Has = Annotated[
 ]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Stop a SPARQL query after this long.")]
 PixelSize = Annotated[float | None, typer.Option(metavar="M", help="The side of a pixel of these images, in metres.")]
+Study = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The study, if not complexity. Each has scores of its own.")
+]
 
 Key = Annotated[str | None, typer.Option(metavar="COL", help="The column that names the images, if not the one found.")]
 Map = Annotated[
@@ -65,20 +68,20 @@ def table_options(
     encoding: str | None,
 ) -> TableOptions:
     parents: dict[str, list[str]] = {}
-    for value, term in _pairs("--term", "VALUE=TERM", terms):
+    for value, term in pairs("--term", "VALUE=TERM", terms):
         parents.setdefault(value, []).append(term)
-    mapping = dict(_pairs("--map", "COLS=PROP", maps))
+    mapping = dict(pairs("--map", "COLS=PROP", maps))
     return TableOptions(key=key, map=mapping, terms=parents, text=text or [], decimal=decimal, encoding=encoding)
 
 
-def _pairs(option: str, form: str, values: list[str] | None) -> list[tuple[str, str]]:
-    pairs = []
+def pairs(option: str, form: str, values: list[str] | None) -> list[tuple[str, str]]:
+    found = []
     for value in values or []:
         left, _, right = (part.strip() for part in value.rpartition("="))
         if not (left and right):
             raise OntolensError(f"{option} takes {form}, not {value!r}.")
-        pairs.append((left, right))
-    return pairs
+        found.append((left, right))
+    return found
 
 
 def once(option: str, values: list[_Value] | None) -> _Value | None:

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, is_dataclass
 from typing import Any
 
+import typer
+
 from ontolens.cli.options import Format
+from ontolens.errors import counted
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -61,7 +64,13 @@ def print_report(report: Any, format: Format) -> None:
     if format == Format.JSON:
         print_json(report)
     elif format == Format.CSV:
-        counts = {name: value for name, value in vars(report).items() if isinstance(value, int | str)}
+        counts = {name: value for name, value in vars(report).items() if isinstance(value, int | float | str)}
         print_csv([list(counts), list(counts.values())])
     else:
         say(str(report))
+
+
+def exit_if_failed(failed: Sequence[str]) -> None:
+    if failed:
+        warn(f"Left out {counted(len(failed), 'unreadable file')}:", *(f"  {each}" for each in failed))
+        raise typer.Exit(1)

@@ -113,9 +113,14 @@ def info(collection: options.CollectionPath, format: options.FormatOption = Form
         say(f"Triples: {summary.triples:,} asserted and {summary.inferred:,} inferred.")
         for source, count in summary.sources.items():
             say(f"  {count:,} from {source}")
+        if summary.judgments:
+            say(f"Judgments: {', '.join(f'{count:,} of {study}' for study, count in summary.judgments.items())}.")
+        for source, count in summary.judgment_files.items():
+            say(f"  {count:,} in {source}")
         if rows:
             say("")
             print_table(table, right=[2])
+    warn(*summary.outdated)
 
 
 def _values(prop: "PropertySummary") -> str:
@@ -132,8 +137,13 @@ def export(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help=".csv, .tsv or .xlsx; or .ttl, .nt, .rdf, .owl or .jsonld.")
     ],
+    judgments: Annotated[bool, typer.Option("--judgments", help="Write the raw judgments, as a table.")] = False,
+    study: options.Study = None,
 ) -> None:
-    """Write the annotations as a table, with a row for each image, or as RDF."""
+    """Write the annotations as a table, with a row for each image, or as RDF; or write the judgments."""
     with opened(collection) as opened_collection:
-        opened_collection.export(file)
+        if judgments or study:
+            opened_collection.export_judgments(file, *filter(None, [study]))
+        else:
+            opened_collection.export(file)
     warn(f"Wrote {file}.")

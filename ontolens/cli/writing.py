@@ -7,7 +7,7 @@ import typer
 
 from ontolens.cli import options
 from ontolens.cli.options import Format, opened, table_options
-from ontolens.cli.output import print_report, say, warn
+from ontolens.cli.output import exit_if_failed, print_report, say, warn
 from ontolens.errors import OntolensError, counted
 
 
@@ -42,10 +42,9 @@ def add(
             scale=cast(Any, scale),
             **reading,
         )
-    print_report(report, format)
-    if report.failed:
-        warn(f"Left out {counted(len(report.failed), 'unreadable file')}:", *(f"  {each}" for each in report.failed))
-        raise typer.Exit(1)
+        print_report(report, format)
+        warn(*opened_collection.outdated())
+    exit_if_failed(report.failed)
 
 
 def annotate(
@@ -66,6 +65,7 @@ def annotate(
         print_report(
             opened_collection.annotate(file, **table_options(key, maps, terms, text, decimal, encoding)), format
         )
+        warn(*opened_collection.outdated())
 
 
 def remove(
@@ -74,19 +74,20 @@ def remove(
     where: options.Where = None,
     has: options.Has = None,
     source: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="Take back what this table or RDF file said.")
+        list[str] | None, typer.Option(metavar="FILE", help="Take back what a file said, or another source in `info`.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before removing all that pass a filter.")] = False,
 ) -> None:
-    """Remove images, or one file's annotations. No file is deleted."""
+    """Remove images, or one file's annotations or judgments. No file is deleted."""
     is_filtered = bool(where or has)
     if bool(images) + is_filtered + bool(source) != 1:
         raise OntolensError("Say what to remove in one way: by naming images, with --has or --where, or with --source.")
     with opened(collection) as opened_collection:
         if source:
             say(f"Withdrew {counted(opened_collection.withdraw(str(options.once('--source', source))), 'value')}.")
-            return
-        pattern = options.where_text(where)
-        if is_filtered and not yes and (count := len(opened_collection.names(where=pattern, has=has))):
-            typer.confirm(f"Remove {counted(count, 'image')} and their annotations?", abort=True, err=True)
-        say(f"Removed {counted(opened_collection.remove(*images or [], where=pattern, has=has), 'image')}.")
+        else:
+            pattern = options.where_text(where)
+            if is_filtered and not yes and (count := len(opened_collection.names(where=pattern, has=has))):
+                typer.confirm(f"Remove {counted(count, 'image')} and their annotations?", abort=True, err=True)
+            say(f"Removed {counted(opened_collection.remove(*images or [], where=pattern, has=has), 'image')}.")
+        warn(*opened_collection.outdated())

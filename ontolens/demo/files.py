@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ontolens.demo import bars, seabed
+from ontolens.demo import bars, raters, seabed
 from ontolens.tables.writing import write_table
 
 
-def write_survey(folder: Path, chips: int = 117) -> Path:
-    """Gives the table's path."""
-    return _write(seabed.survey(chips, np.random.default_rng(1)), folder / "labels.csv")
+def write_survey(folder: Path, chips: int = 150, judged: int = 117, pairs: int = 920) -> tuple[Path, Path]:
+    """Gives the paths of the labels and of the judgments, in which six raters each judge `pairs` pairs."""
+    survey, judgments = list(seabed.survey(chips, np.random.default_rng(1))), folder / "judgments.csv"
+    labels = _write(survey, folder / "labels.csv")
+    write_table(raters.judgments([row for _, row in survey[:judged]], pairs, np.random.default_rng(4)), judgments)
+    return labels, judgments
 
 
 def write_bars(folder: Path, known: int = 148, unknown: int = 19) -> Path:

@@ -1,30 +1,22 @@
 """Computing the vectors of many images, on every core."""
 
 import importlib.util
-import os
-import signal
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import cv2
-import numpy as np
+from typing import NamedTuple
 
 from complexity.dynamic_range import Levels
 from ontolens.errors import OntolensError
 from ontolens.images.reading import UnreadableImageError, read_raster
+from ontolens.images.workers import in_batches
 from ontolens.storage.records import VectorRecord
 from ontology.lexicon import did_you_mean
 from retrieval.descriptors import DESCRIPTORS
 from retrieval.descriptors.base import Descriptor, Vectors
 from retrieval.picture import Picture
 
-BATCH = 16
 MOST_RESAMPLING = 16
-_FEW_BYTES = 2_000_000  # Less work than it takes to start the workers.
-_FEW_IMAGES = 200
 
 
 class Job(NamedTuple):
@@ -59,17 +51,24 @@ def zoom_for(descriptor: Descriptor, pixel_size: float | None, ground_resolution
 
 def describe_picture(descriptor: Descriptor, picture: Picture, zoom: float) -> Vectors:
     prepared = [_prepare(descriptor, picture, zoom)]
-    (vectors,) = _in_workers(descriptor, descriptor.finish, [(prepared,)]) if descriptor.embed else [prepared]
-    return np.asarray(vectors[0])
+    ((vector, _),) = in_batches(descriptor.finish, prepared, 0, network=_needs_network(descriptor))
+    return vector
 
 
-def describe_files(descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, VectorRecord | str]]]:
-    """Batches of jobs, each job with its vector or with the reason why its file cannot be read."""
-    size = max(1, min(BATCH, len(jobs) // (os.cpu_count() or 1)))
-    calls = [(descriptor, jobs[start : start + size]) for start in range(0, len(jobs), size)]
-    if descriptor.embed is None and len(jobs) < _FEW_IMAGES and sum(job.size for job in jobs) < _FEW_BYTES:
-        return (_describe_batch(*call) for call in calls)
-    return _in_workers(descriptor, _describe_batch, calls)
+def describe_files(descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[tuple[Job, VectorRecord | str]]:
+    """Each job with its vector, or with the reason why its file cannot be read."""
+    work = partial(_describe_batch, descriptor)
+    return in_batches(work, jobs, sum(job.size for job in jobs), network=_needs_network(descriptor))
+
+
+def _needs_network(descriptor: Descriptor) -> bool:
+    """Refuses if the descriptor's packages are missing."""
+    if missing := [module for module in descriptor.modules if importlib.util.find_spec(module) is None]:
+        raise OntolensError(
+            f"The {descriptor.name} descriptor needs {' and '.join(missing)}."
+            f' In the ontolens folder, run: pip install ".[{descriptor.extra}]"'
+        )
+    return descriptor.embed is not None
 
 
 def _prepare(descriptor: Descriptor, picture: Picture, zoom: float) -> Vectors:
@@ -87,41 +86,7 @@ def _describe_batch(descriptor: Descriptor, jobs: Sequence[Job]) -> list[tuple[J
             continue
         readable.append((job, picture.intensity_range()))
         prepared.append(_prepare(descriptor, picture, job.zoom))
-    for (job, (dark, light)), vector in zip(readable, descriptor.finish(prepared) if prepared else [], strict=True):
-        results.append((job, VectorRecord(job.made_from, dark, light, vector.astype("<f4").tobytes())))
+    for (job, levels), (vector, extras) in zip(readable, descriptor.finish(prepared) if prepared else [], strict=True):
+        packed = vector.astype("<f4").tobytes(), extras.astype("<f2").tobytes()
+        results.append((job, VectorRecord(job.made_from, *levels, *packed)))
     return results
-
-
-def _in_workers(
-    descriptor: Descriptor, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]
-) -> Iterator[Any]:
-    """Results in order. loky, unlike multiprocessing, needs no `__main__` guard in the user's script."""
-    import loky
-
-    if missing := [module for module in descriptor.modules if importlib.util.find_spec(module) is None]:
-        raise OntolensError(
-            f"The {descriptor.name} descriptor needs {' and '.join(missing)}."
-            f' In the ontolens folder, run: pip install ".[{descriptor.extra}]"'
-        )
-    # A network gets one worker, so that the model is loaded once, and uses every core itself.
-    workers = 1 if descriptor.embed else loky.cpu_count()
-    threads = {} if descriptor.embed else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env=threads)
-    running: deque[Future[Any]] = deque()
-    try:
-        for call in calls:
-            running.append(pool.submit(function, *call))
-            if len(running) > 4 * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    except BaseException as error:
-        pool.shutdown(kill_workers=True)
-        if isinstance(error, BrokenExecutor):
-            raise OntolensError("A worker process died, perhaps for lack of memory. Run the command again.") from error
-        raise
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
-    cv2.setNumThreads(1)

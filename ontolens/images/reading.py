@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,22 +50,37 @@ class Raster:
     valid: Mask | None
     name: str
 
-    def magnitudes(self) -> Pixels:
-        """The values of the valid pixels."""
-        values = self.values if self.valid is None else self.values[self.valid]
-        return (np.abs(values) if np.iscomplexobj(values) else values).astype(np.float32).ravel()
-
-    def picture(self, levels: Levels | None = None) -> Picture:
-        """Integers are taken as they are displayed, unless `levels` says that they are linear amplitudes."""
-        is_integer = self.values.dtype.kind in "ui"
+    @cached_property
+    def _reals(self) -> Pixels:
         values = (np.abs(self.values) if np.iscomplexobj(self.values) else self.values).astype(np.float32)
         if self.valid is not None:
             values[~self.valid] = 0
-        # Whole numbers from zero up that are called decibels are already scaled for display.
-        is_shown = is_integer and values.min() >= 0 and values.max() <= 65535
-        if levels is not None and (levels.scale == "linear" or not is_shown):
+        return values
+
+    @cached_property
+    def _is_shown(self) -> bool:
+        """Whole numbers from zero up are scaled for display, even if they are called decibels."""
+        return bool(self.values.dtype.kind in "ui" and self._reals.min() >= 0 and self._reals.max() <= 65535)
+
+    def _is_compressed_by(self, levels: Levels) -> bool:
+        return levels.scale == "linear" or not self._is_shown
+
+    def magnitudes(self) -> Pixels:
+        """The values of the valid pixels."""
+        return (self._reals if self.valid is None else self._reals[self.valid]).ravel()
+
+    def uncompressed(self, levels: Levels | None) -> Pixels | None:
+        """Grey amplitudes before dynamic range compression; None if the file holds only what is displayed."""
+        if levels is None or levels.scale == "display" or not self._is_compressed_by(levels):
+            return None
+        return Picture(levels.amplitudes(self._reals)).grey
+
+    def picture(self, levels: Levels | None = None) -> Picture:
+        """Integers are taken as they are displayed, unless `levels` says that they are linear amplitudes."""
+        values = self._reals
+        if levels is not None and self._is_compressed_by(levels):
             return Picture.masked(levels.apply(values), self.valid)
-        if not is_shown:
+        if not self._is_shown:
             likely = "linear" if np.iscomplexobj(self.values) else likely_scale(self.magnitudes())
             raise OntolensError(
                 f"{self.name} holds {self.values.dtype.name} values, which could be linear amplitude, decibels or"

@@ -66,6 +66,13 @@ def find_property(view: View, words: str) -> Term:
     return prop
 
 
+def used_property(view: View, words: str) -> Term:
+    """As `find_property`, but some image must have it."""
+    if not view.holder_count(prop := find_property(view, words)):
+        raise OntolensError(f"No image has a value for {view.lexicon.compact(prop)}.")
+    return prop
+
+
 def _parse(view: View, text: str) -> Condition:
     match = _CONDITION.fullmatch(text)
     if not match or match[3] == "":

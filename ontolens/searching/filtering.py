@@ -42,6 +42,7 @@ class Selection:
     lacking: dict[str, int]
     """For each property in the filter that some images lack, how many."""
     notes: list[str]
+    mentioned: list[Term]
 
 
 def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
@@ -73,7 +74,7 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
         notes.append(_why_none(view, parts, mentioned))
         if where is not None and query.body[0].keyword in ("FILTER", "MINUS"):
             notes.append("A pattern must say what ?image is: begin with `?image a ol:Image`.")
-    return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes)
+    return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes, mentioned)
 
 
 def selected_names(view: View, engine: Engine, options: FilterOptions) -> dict[int, str]:

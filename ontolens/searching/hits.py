@@ -63,6 +63,8 @@ class Hits(Sequence[Hit]):
     lacking: dict[str, int]
     """For each property in the filter that some images lack, how many."""
     notes: list[str]
+    details: set[str] = field(repr=False)
+    """Computed properties that the filter does not name. Tables and sheets leave them out."""
 
     @property
     def query(self) -> str:

@@ -37,7 +37,9 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], k: int) 
         )
     only_itself = ["Only the query itself passes."] if not hits and selection.mask.any() else []
     query_images = [query.image for query in queries]
-    return Hits(hits, query_images, selection.text, len(candidates), selection.lacking, selection.notes + only_itself)
+    details = {heading for prop, heading in view.details.items() if prop not in selection.mentioned}
+    notes = selection.notes + only_itself
+    return Hits(hits, query_images, selection.text, len(candidates), selection.lacking, notes, details)
 
 
 def _shortlist(view: View, candidates: index.Rows, queries: Sequence[Query], k: int) -> Described:

@@ -14,7 +14,7 @@ from ontolens.errors import OntolensError, counted
 from ontolens.files import Locator, replacing
 from ontolens.images.thumbnails import SIDE, Thumbnails
 from ontolens.searching.hits import Annotations, Hits, QueryImage, as_text, shown_annotations
-from ontolens.storage.records import ImageRecord, without_suffix
+from ontolens.storage.records import ImageRecord, short_name
 from ontology.lexicon import Lexicon
 from ontology.namespaces import OL, PIXEL_SIZE, SIMULATED
 
@@ -35,7 +35,7 @@ class _Tile(NamedTuple):
 
     @property
     def short_name(self) -> str:
-        return without_suffix(self.name.rpartition("/")[2])
+        return short_name(self.name)
 
 
 def save_sheet(view: View, results: Sequence[Hits], path: Path) -> None:
@@ -79,7 +79,7 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
         for hit in hits
     ]
     simulated = view.lexicon.heading(SIMULATED)
-    shown = _telling_properties([*queries, *found], view.lexicon)
+    shown = _telling_properties([*queries, *found], view.lexicon, hits.details)
     pitch_x, pitch_y = SIDE + _GAP, SIDE + _GAP + 6 + _LINE * (2 + len(shown))
     rows = max(len(queries), math.ceil(len(found) / _COLUMNS))
     block = Image.new("RGB", (2 * _GAP + (_COLUMNS + 1) * pitch_x, _HEADER + rows * pitch_y), "white")
@@ -98,9 +98,9 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
     return block
 
 
-def _telling_properties(tiles: Sequence[_Tile], lexicon: Lexicon) -> list[str]:
+def _telling_properties(tiles: Sequence[_Tile], lexicon: Lexicon, details: set[str]) -> list[str]:
     """Those that fit a caption: the vocabulary's first, and last the identifiers, which differ on every tile."""
-    unwanted = {lexicon.heading(SIMULATED), lexicon.heading(PIXEL_SIZE)}
+    unwanted = {lexicon.heading(SIMULATED), lexicon.heading(PIXEL_SIZE), *details}
     ours = {lexicon.heading(prop) for prop in lexicon.properties if prop.startswith(OL, 1)}
     values: dict[str, set[str]] = {}
     for tile in tiles:

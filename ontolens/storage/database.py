@@ -85,15 +85,23 @@ class Database:
     @contextmanager
     def write(self, action: str) -> Iterator[Writer]:
         """All or nothing. A write that changes something makes one new revision."""
+        with self.append():
+            writer = Writer(self._connection, self.root)
+            yield writer
+            if writer.is_abandoned:
+                self._connection.rollback()
+            else:
+                writer.finish(action)
+
+    @contextmanager
+    def append(self) -> Iterator[Reader]:
+        """A bare write transaction, for a vote. No cache holds judgments, so it makes no revision."""
         if not self.is_writable:
             raise OntolensError(f"{self.root} is read-only. Copy it somewhere writable to change it.")
         self._connection.execute("BEGIN IMMEDIATE")
         try:
-            writer = Writer(self._connection, self.root)
-            yield writer
-            if not writer.is_abandoned:
-                writer.finish(action)
-                self._connection.commit()
+            yield Reader(self._connection, self.root)
+            self._connection.commit()
         finally:
             self._connection.rollback()
 

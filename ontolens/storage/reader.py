@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key
 from ontology.lexicon import Lexicon
-from ontology.namespaces import FILE_PATH, IMAGE, NAME, PIXEL_SIZE, PREFIXES
+from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
 from ontology.terms import Kind, Term, Triple
 
 _IMAGE = ", ".join(f"images.{field}" for field in ImageRecord._fields)
@@ -130,6 +130,11 @@ class Reader:
             CROSS JOIN sources ON id = source"""
         return {Source(SourceKind(kind), name): count for kind, name, count in self.rows(sql)}
 
+    def is_in_force(self, source: Source) -> bool:
+        """Whether scores or a prediction were made, and not withdrawn since."""
+        sql = "SELECT 1 FROM inputs WHERE source = (SELECT id FROM sources WHERE kind = ? AND name = ?)"
+        return bool(self.value(sql, *source))
+
     # Images and vectors
 
     def _images(self, clauses: str, *parameters: object) -> list[ImageRecord]:
@@ -141,6 +146,23 @@ class Reader:
     def all_images(self) -> list[ImageRecord]:
         return self._images("images ORDER BY id")
 
+    def image_ids(self, among: Iterable[int] | None = None) -> list[int]:
+        """Ascending."""
+        if among is None:
+            return self.values("SELECT id FROM images ORDER BY id")
+        return self.values("SELECT id FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(among))
+
+    def images_by_id(self, ids: Iterable[int]) -> list[ImageRecord]:
+        """In the order given."""
+        return self._images("json_each(?) j CROSS JOIN images ON images.id = j.value", as_json(ids))
+
+    def unmeasured_images(self) -> list[ImageRecord]:
+        return self._images("images WHERE path IS NOT NULL AND id NOT IN measured ORDER BY id")
+
+    def removed_names(self) -> dict[int, str]:
+        """Of the judged images that were removed, by id."""
+        return dict(self.rows("SELECT id, name FROM removed"))
+
     def images_at(self, path: str) -> list[ImageRecord]:
         return self._images("images WHERE path = ? ORDER BY page", path)
 
@@ -149,8 +171,9 @@ class Reader:
         inside = "path > ?1 AND path < ?1 || char(0x10FFFF) AND NOT instr(substr(path, length(?1) + 1), '/')"
         return next(iter(self._images(f"images WHERE {inside} LIMIT 1", prefix)), None)
 
-    def count_with_pixel_size(self) -> int:
-        return int(self.value(f"SELECT count(*) FROM triples WHERE {_PREDICATE}", PIXEL_SIZE))
+    def count_with(self, predicate: Term) -> int:
+        """The number of values in force."""
+        return int(self.value(f"SELECT count(*) FROM triples WHERE {_PREDICATE} AND active", predicate))
 
     def images_with_content(self, content_hash: str) -> list[ImageRecord]:
         return self._images("images WHERE content_hash = ?", content_hash)
@@ -199,6 +222,12 @@ class Reader:
         ids, names, paths, numbers, blobs = zip(*found, strict=True) if found else ((),) * 5
         vectors = np.array([decode_vector(data, dimension) for data in blobs], np.float64).reshape(-1, dimension)
         return Described(ids, names, paths, list(numbers), vectors)
+
+    def vectors_of(self, images: Iterable[int]) -> list[tuple[bytes, bytes | None]]:
+        """Each image's vector and extras, in the order given."""
+        sql = """SELECT vectors.data, extras.data FROM json_each(?) j CROSS JOIN vectors ON vectors.image = j.value
+            LEFT JOIN extras ON extras.image = j.value"""
+        return self.rows(sql, as_json(images)).fetchall()
 
     def vectors_from(self, row: int) -> sqlite3.Cursor:
         return self.rows("SELECT row, data FROM vectors WHERE row >= ? ORDER BY row", row)

@@ -35,15 +35,20 @@ class SourceKind(StrEnum):
     API = "api"
     EDIT = "edits"
     INFERENCE = "inference"
+    METRICS = "metrics"
+    SCORES = "scores"
+    """Those of one study."""
+    PREDICTION = "prediction"
 
 
 USERS_SOURCES = (SourceKind.TABLE, SourceKind.EXPORT, SourceKind.RDF, SourceKind.API, SourceKind.EDIT)
+DERIVED_SOURCES = (SourceKind.METRICS, SourceKind.SCORES, SourceKind.PREDICTION)
 
 
 class Source(NamedTuple):
     kind: SourceKind
     name: str = ""
-    """For a file, its stored path."""
+    """For a file, its stored path. For scores or a prediction, the main property."""
 
     @property
     def shown(self) -> str:
@@ -67,12 +72,18 @@ class ImageRecord(NamedTuple):
     def levels(self) -> Levels | None:
         return Levels(self.scale, self.reference) if self.scale and self.reference is not None else None
 
+    @property
+    def picture_key(self) -> str:
+        """All that decides the image's pixels."""
+        return f"{self.content_hash} {self.page} {self.scale} {self.reference}"
+
 
 class VectorRecord(NamedTuple):
     made_from: str
     dark: float | None
     light: float | None
     data: bytes
+    extras: bytes | None = None
 
 
 class Described(NamedTuple):
@@ -90,6 +101,11 @@ def without_suffix(name: str) -> str:
     stem, dot, ending = name.rpartition(".")
     suffix, mark, page = ending.partition("#")
     return stem + mark + page if dot and suffix.lower() in IMAGE_SUFFIXES else name
+
+
+def short_name(name: str) -> str:
+    """The last component, without its image extension."""
+    return without_suffix(name.rpartition("/")[2])
 
 
 def lookup_key(name: str) -> str:

@@ -68,3 +68,38 @@ CREATE TABLE vectors (
     data BLOB NOT NULL  -- Little-endian float32, or float64 where a user's vector needs it.
 );
 CREATE INDEX vectors_by_origin ON vectors (image, made_from);
+
+-- What a descriptor found beside the vector, as little-endian float16. Predictions use it, and search does not.
+CREATE TABLE extras (image INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- The images whose metrics are in force, or are known to be undefined.
+CREATE TABLE measured (image INTEGER PRIMARY KEY);
+
+-- The images and properties that each source of scores or predictions was made from.
+CREATE TABLE inputs (term INTEGER NOT NULL, source INTEGER NOT NULL, PRIMARY KEY (term, source)) WITHOUT ROWID;
+
+-- Raw judgments. Never deleted, and only `state` ever changes.
+CREATE TABLE judgments (
+    id INTEGER PRIMARY KEY,
+    study TEXT NOT NULL,
+    state TEXT NOT NULL,  -- 'counted', 'corrected' or 'withdrawn'.
+    left_image INTEGER NOT NULL,
+    right_image INTEGER NOT NULL,
+    rater TEXT NOT NULL,  -- Empty if unknown.
+    left_name TEXT NOT NULL,  -- As written.
+    right_name TEXT NOT NULL,
+    outcome INTEGER NOT NULL,  -- 1 for left, 0 for same, -1 for right.
+    drawn TEXT NOT NULL,  -- 'random' or 'chosen'.
+    simulated INTEGER NOT NULL,
+    time TEXT NOT NULL,
+    token TEXT NOT NULL,  -- Tells the judgment again in an export, or in a request that is sent twice.
+    origin TEXT NOT NULL  -- The file and row, or empty.
+);
+CREATE INDEX judgments_by_token ON judgments (token);
+
+-- Each judgments file as it was last read: the ids of its judgments, in order, as JSON.
+CREATE TABLE imports (id INTEGER PRIMARY KEY, study TEXT NOT NULL, path TEXT NOT NULL, judgments TEXT NOT NULL);
+
+-- Judged images that were removed. Their judgments count again if they come back.
+CREATE TABLE removed (id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT, page INTEGER);
+CREATE INDEX removed_by_content ON removed (coalesce(content_hash, name));

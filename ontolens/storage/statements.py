@@ -1,9 +1,9 @@
 """What each source says, and whose word holds where sources differ.
 
-For one subject and property, an edit holds against everything. Otherwise the table, export or API
-call that last changed its value holds, together with what RDF files have added since. Overruled
-statements are kept: importing an unchanged table then undoes no correction, and withdrawing a
-source brings back what it had overruled.
+For one subject and property, what ontolens computed holds against everything, and then an edit.
+Otherwise the table, export or API call that last changed its value holds, together with what RDF
+files have added since. Overruled statements are kept: importing an unchanged table then undoes no
+correction, and withdrawing a source brings back what it had overruled.
 """
 
 from collections import defaultdict
@@ -12,15 +12,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ontolens.storage.reader import Reader, as_json
-from ontolens.storage.records import USERS_SOURCES, SourceKind
+from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
 
 _Key = tuple[int, int]  # Subject and predicate.
 
 _NO_VALUE = 0
 # These give an order, which takes effect even if it was given before, and may be to have no value.
 _COMMANDS = (SourceKind.EXPORT, SourceKind.API, SourceKind.EDIT)
-_SETTERS = (SourceKind.TABLE, *_COMMANDS)
-_IS_USERS = f"kind IN {tuple(map(str, USERS_SOURCES))}"
+_SETTERS = (SourceKind.TABLE, *_COMMANDS, *DERIVED_SOURCES)
+_CONTENDERS = (*USERS_SOURCES, *DERIVED_SOURCES)
+_CONTENDS = f"kind IN {tuple(map(str, _CONTENDERS))}"
 _OF_SUBJECTS = "subject IN (SELECT value FROM json_each(?))"
 _WITH_OBJECTS = "predicate IN predicates AND object IN (SELECT value FROM json_each(?))"
 _INSERT = "INSERT OR IGNORE INTO triples VALUES (?, ?, ?, ?, ?, ?, ?)"
@@ -34,8 +35,8 @@ class _Statement(NamedTuple):
     active: bool
 
     @property
-    def standing(self) -> tuple[bool, int]:
-        return self.kind == SourceKind.EDIT, self.revision
+    def standing(self) -> tuple[bool, bool, int]:
+        return self.kind in DERIVED_SOURCES, self.kind == SourceKind.EDIT, self.revision
 
 
 @dataclass
@@ -44,6 +45,8 @@ class Outcome:
     withdrawn: int = 0
     overruled: int = 0
     """Values from other sources that no longer hold."""
+    outranked: int = 0
+    """Values of this source that wait behind computed ones."""
     clashes: list[_Key] = field(default_factory=list)
     """Where the source differs from an edit, which stays."""
 
@@ -54,6 +57,7 @@ class Statements:
         self._many = reader.connection.executemany
         self._revision = revision
         self.touched: set[int] = set()
+        self.changed_predicates: set[int] = set()
         self.has_withdrawn = False
 
     def add(self, source: int, triples: Sequence[tuple[int, ...]]) -> None:
@@ -69,6 +73,11 @@ class Statements:
         for condition in (_OF_SUBJECTS, _WITH_OBJECTS):
             self._reader.rows(f"DELETE FROM triples WHERE {condition}", as_json(resources))
         self.has_withdrawn = True
+
+    def withdraw(self, source: int, kind: SourceKind, subjects: set[int]) -> None:
+        """Take back what a source says of these subjects."""
+        if subjects:
+            self.state(source, kind, dict.fromkeys(self._said_by(source, subjects, {})[0], frozenset()), {}, False)
 
     def state(
         self,
@@ -101,8 +110,10 @@ class Statements:
         )
         self._many(_INSERT, rows)
         self.touched.update(subject for subject, _ in changed)
+        self.changed_predicates.update(predicate for _, predicate in changed)
+        if kind in _CONTENDERS:
+            self._settle(source, changed, outcome)
         if kind in USERS_SOURCES:
-            outcome.overruled = self._settle(source, changed)
             outcome.clashes = self._clashes(values)
         return outcome
 
@@ -127,26 +138,28 @@ class Statements:
         self._many("UPDATE triples SET line = ? WHERE subject = ? AND source = ?", moved)
         return dict(said), overruled
 
-    def _settle(self, source: int, changed: Mapping[_Key, object]) -> int:
-        """Decide whose values hold where a source has changed its word; count others' values that fell."""
+    def _settle(self, source: int, changed: Mapping[_Key, object], outcome: Outcome) -> None:
+        """Decide whose values hold where a source has changed its word."""
         sql = f"""SELECT subject, predicate, object, source, kind, revision, active
-            FROM triples CROSS JOIN sources ON id = source WHERE {_IS_USERS} AND subject IN (
+            FROM triples CROSS JOIN sources ON id = source WHERE {_CONTENDS} AND subject IN (
                 SELECT subject FROM triples CROSS JOIN sources ON id = source
-                WHERE {_OF_SUBJECTS} AND source != ? AND {_IS_USERS})"""
+                WHERE {_OF_SUBJECTS} AND source != ? AND {_CONTENDS}
+                AND +predicate IN (SELECT value FROM json_each(?)))"""
+        subjects, predicates = (as_json({key[part] for key in changed}) for part in (0, 1))
         contested: dict[_Key, list[_Statement]] = defaultdict(list)
-        for subject, predicate, *rest in self._reader.rows(sql, as_json({key[0] for key in changed}), source):
+        for subject, predicate, *rest in self._reader.rows(sql, subjects, source, predicates):
             if (subject, predicate) in changed:
                 contested[subject, predicate].append(_Statement(*rest))
-        fallen, updates = 0, []
+        updates = []
         for key, statements in contested.items():
-            bar = max((each.standing for each in statements if each.kind in _SETTERS), default=(False, 0))
+            bar = max((each.standing for each in statements if each.kind in _SETTERS), default=(False, False, 0))
             holding = [each for each in statements if each.standing >= bar and each.value != _NO_VALUE]
             held = {each.value for each in statements if each.active and each.source != source}
-            fallen += len(held - {each.value for each in holding})
+            outcome.overruled += len(held - {each.value for each in holding})
+            outcome.outranked += bar[0] and any(each.source == source and each.standing < bar for each in statements)
             updates += [(*key, each.value, each.source) for each in statements if each.active != (each in holding)]
         where = "subject = ? AND predicate = ? AND object = ? AND source = ?"
         self._many(f"UPDATE triples SET active = NOT active WHERE {where}", updates)
-        return fallen
 
     def _clashes(self, values: Mapping[_Key, frozenset[int]]) -> list[_Key]:
         source = self._reader.value("SELECT id FROM sources WHERE kind = ?", SourceKind.EDIT)

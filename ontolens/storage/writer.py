@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ontolens.storage.derived import Derived
 from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
 from ontolens.storage.statements import Outcome, Statements
@@ -27,6 +28,7 @@ class Writer(Reader):
         self._hierarchy_before = self.hierarchy()
         self._ids: dict[Term, int] = {}
         self._statements = Statements(self, self._number)
+        self._derived = Derived(self, self._statements)
 
     def abandon(self) -> None:
         """Have the transaction rolled back."""
@@ -72,11 +74,34 @@ class Writer(Reader):
         if rows:
             self._statements.add(self._source_id(source), rows)
 
+    def withdraw(self, source: Source) -> int:
+        """Take back all that a source says. Gives the number of values."""
+        return self._derived.withdraw(self._source_id(source), source.kind)
+
+    # Metrics, scores and predictions
+
+    def record_inputs(self, source: Source, terms: Iterable[int]) -> None:
+        """Have a source withdrawn when one of these images or properties changes."""
+        self._derived.record_inputs(self._source_id(source), terms)
+
+    def record_measured(self, images: Iterable[int]) -> None:
+        self.rows("INSERT OR IGNORE INTO measured SELECT value FROM json_each(?)", as_json(images))
+
+    def withdraw_stale(self) -> list[Source]:
+        """Every write ends with this. To compute a value again in the same write, call it first."""
+        return self._derived.withdraw_stale()
+
     # Images
 
     def put_images(self, records: Iterable[ImageRecord]) -> list[int]:
         """Store new or changed images, and give their ids. An image keeps its IRI when it is renamed."""
         ids, values, records = [], {}, list(records)
+        earlier = {
+            each.id: (each.picture_key, each.pixel_size) for each in self.images_by_id(each.id for each in records)
+        }
+        self._derived.redrawn.update(
+            each.id for each in records if each.id and earlier.get(each.id) != (each.picture_key, each.pixel_size)
+        )
         # All go first, since renamed images may trade names and paths.
         self.rows(
             "DELETE FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(each.id for each in records)
@@ -85,7 +110,7 @@ class Writer(Reader):
         kind, name, path, size = map(self.intern, (ns.TYPE, ns.NAME, ns.FILE_PATH, ns.PIXEL_SIZE))
         is_image = frozenset([self.intern(ns.IMAGE)])
         for record in records:
-            image = record.id or self._new_image_id(record.name, kept)
+            image = record.id or self._returning_id(record) or self._new_image_id(record.name, kept)
             row = (image, *record[1:], lookup_key(without_suffix(record.name)))
             self.rows(f"INSERT INTO images VALUES ({', '.join('?' * len(row))})", *row)
             values[image, kind] = is_image
@@ -98,31 +123,54 @@ class Writer(Reader):
         self.state(Source(SourceKind.IMAGES), values)
         return ids
 
+    def _returning_id(self, record: ImageRecord) -> int | None:
+        """A judged image that was removed is known again by its content, and gets its judgments back."""
+        sql = "SELECT id FROM removed WHERE coalesce(content_hash, name) = ? AND page IS ? ORDER BY name != ?"
+        image: int | None = self.value(sql, record.content_hash or record.name, record.page, record.name)
+        if image:
+            self.rows("DELETE FROM removed WHERE id = ?", image)
+            self._derived.came_or_went.add(image)
+        return image
+
     def _new_image_id(self, name: str, kept: set[int]) -> int:
         # Dots alone are escaped too, or RDF tools would take ".." for a step up.
         path = "/".join(quote(part) if part.strip(".") else part.replace(".", "%2E") for part in name.split("/"))
         image, copy = self.intern(f"<{ns.IMAGES}{path}>"), 1
-        while image in kept or self.value("SELECT 1 FROM images WHERE id = ?", image):
+        taken = "SELECT 1 FROM images WHERE id = ?1 UNION ALL SELECT 1 FROM removed WHERE id = ?1"
+        while image in kept or self.value(taken, image):
             copy += 1
             image = self.intern(f"<{ns.IMAGES}{path}?{copy}>")
         return image
 
     def put_vector(self, image: int, vector: VectorRecord) -> None:
         sql = "INSERT OR REPLACE INTO vectors (image, made_from, dark, light, data) VALUES (?, ?, ?, ?, ?)"
-        self.rows(sql, image, *vector)
+        self.rows(sql, image, *vector[:4])
+        if vector.extras:
+            self.rows("INSERT OR REPLACE INTO extras VALUES (?, ?)", image, vector.extras)
+        else:
+            self.rows("DELETE FROM extras WHERE image = ?", image)
+        self._derived.redescribed.add(image)
         self._statements.touched.add(image)
 
     def remove_images(self, images: Iterable[int]) -> None:
         if ids := list(images):
             self._statements.forget(ids)
-            self.rows("DELETE FROM vectors WHERE image IN (SELECT value FROM json_each(?))", as_json(ids))
-            self.rows("DELETE FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(ids))
+            self._derived.came_or_went.update(ids)
+            self.rows(
+                """INSERT INTO removed SELECT id, name, content_hash, page FROM images
+                WHERE id IN (SELECT value FROM json_each(?))
+                AND id IN (SELECT left_image FROM judgments UNION SELECT right_image FROM judgments)""",
+                as_json(ids),
+            )
+            for table, key in (("vectors", "image"), ("extras", "image"), ("images", "id")):
+                self.rows(f"DELETE FROM {table} WHERE {key} IN (SELECT value FROM json_each(?))", as_json(ids))
 
     # The end of a write
 
     def finish(self, action: str) -> None:
         if self.connection.total_changes == self._changes_before:
             return
+        self.withdraw_stale()
         if self._statements.has_withdrawn:
             self._drop_unused_definitions()
         self._infer()

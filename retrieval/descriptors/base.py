@@ -22,14 +22,17 @@ class Descriptor:
     version: int
     prepare: Callable[[Picture], Vectors]
     """One picture to its vector, or to the input of `embed`."""
-    embed: Callable[[Vectors], Vectors] | None = None
-    """A network that takes a stack of prepared pictures. It must run in a process without faiss."""
+    embed: Callable[[Vectors], tuple[Vectors, Vectors]] | None = None
+    """A network from a stack of prepared pictures to vectors and extras. It must run in a process without faiss."""
+    extra_blocks: tuple[int, ...] = ()
+    """The width of each kind of feature in the extras, which help to predict but play no part in search."""
     at_ground_resolution: bool = False
     """Whether pictures of known pixel size are first resampled to one common size of pixel."""
     extra: str | None = None
     """The package extra that supplies `modules`."""
     modules: tuple[str, ...] = ()
 
-    def finish(self, prepared: Sequence[Vectors]) -> Vectors:
+    def finish(self, prepared: Sequence[Vectors]) -> list[tuple[Vectors, Vectors]]:
+        """Each picture's vector and extras."""
         stack = np.stack(prepared)
-        return self.embed(stack) if self.embed else stack
+        return list(zip(*(self.embed(stack) if self.embed else (stack, stack[:, :0])), strict=True))

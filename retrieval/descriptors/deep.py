@@ -10,6 +10,7 @@ from retrieval.picture import Picture
 
 MODEL = "facebook/dinov2-small"
 SIDE = 224
+_PATCHES = SIDE // 14
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
@@ -19,13 +20,34 @@ def network_input(picture: Picture) -> Vectors:
     return ((picture.resized(SIDE, SIDE).rgb - IMAGENET_MEAN) / IMAGENET_DEVIATION).transpose(2, 0, 1)
 
 
-def embed(inputs: Vectors) -> Vectors:
-    """The class token of each input, at unit length."""
+def embed(inputs: Vectors) -> tuple[Vectors, Vectors]:
+    """The class token of each input at unit length, and what its patch tokens say of the picture's make-up."""
     import torch
 
     with torch.inference_mode():
-        tokens = _model()(pixel_values=torch.from_numpy(inputs)).pooler_output
-        return np.asarray(torch.nn.functional.normalize(tokens).numpy(), dtype=np.float32)
+        output = _model()(pixel_values=torch.from_numpy(inputs), output_hidden_states=True)
+        layers = torch.stack([*output.hidden_states[3:10:3], output.last_hidden_state], dim=1)
+        vectors = torch.nn.functional.normalize(output.pooler_output)
+    return vectors.numpy(), np.array([_extras(patches) for patches in layers.numpy()[:, :, 1:]], np.float32)
+
+
+def _extras(patches: Vectors) -> Vectors:
+    """From layers x patches x features: how varied each layer's patches are, and the last two layers' moments."""
+    late = patches[-2:]
+    return np.concatenate([*map(_variety, patches), late.mean(axis=1).ravel(), late.std(axis=1).ravel()])
+
+
+def _variety(patches: Vectors) -> list[float]:
+    """Distances between all patches, adjacent ones and the most alike, and the dimensions that they span."""
+    units = patches / np.linalg.norm(patches, axis=1, keepdims=True)
+    grid = units.reshape(_PATCHES, _PATCHES, -1)
+    adjacent = 1 - np.array([(grid[1:] * grid[:-1]).sum(axis=2), (grid[:, 1:] * grid[:, :-1]).sum(axis=2).T])
+    apart = np.sort(1 - units @ units.T, axis=1).mean(axis=0)
+    centred = units - units.mean(axis=0)
+    spectrum = np.maximum(np.linalg.eigvalsh(centred @ centred.T), 1e-9)
+    shares = spectrum / spectrum.sum()
+    spanned = -(shares * np.log(shares)).sum(), np.log1p(spectrum).sum()
+    return [float(each) for each in (apart.mean(), *apart[[1, 8, 32]], adjacent.mean(), np.median(adjacent), *spanned)]
 
 
 @cache
@@ -41,4 +63,6 @@ def _model() -> Any:
         return Dinov2Model.from_pretrained(MODEL, use_safetensors=True).eval()
 
 
-DEEP = Descriptor("deep", 1, network_input, embed, extra="deep", modules=("torch", "transformers"))
+DEEP = Descriptor(
+    "deep", 1, network_input, embed, extra_blocks=(4 * 8, 4 * 384), extra="deep", modules=("torch", "transformers")
+)

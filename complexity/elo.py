@@ -1,0 +1,93 @@
+"""Elo ratings, averaged over shuffles of the judgments (Reinhardt, Gerg, Brown and Park).
+
+The left image's expected share of the point is W = 1 / (1 + 10^(-(R_left - R_right) / 400)). It gains
+K (outcome - W), and the right image loses as much. All shuffles are played side by side, a judgment at a time.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from complexity.judgments import POINTS_PER_LOGIT, Floats, Indices, Judgments
+
+_STEPS_AT_ONCE = 16  # So that a block of steps stays in the processor's cache.
+_MOST_DEALT = 200_000
+
+
+@dataclass(frozen=True)
+class EloSettings:
+    k: float = 32
+    start: float = 1000
+    shuffles: int = 1000
+    """With 0, the judgments are played once, in the order given."""
+    seed: int = 0
+
+    def __str__(self) -> str:
+        order = (
+            f"the mean of {self.shuffles:,} shuffles with seed {self.seed}" if self.shuffles else "in the order given"
+        )
+        return f"Elo from {self.start:g} with K = {self.k:g}, {order}"
+
+
+@dataclass(frozen=True)
+class Elo:
+    """`low` and `high` hold 95% of the shuffles' ratings. They show sensitivity to order, not sampling error."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+    settings: EloSettings
+
+
+def elo(judgments: Judgments, settings: EloSettings) -> Elo:
+    """Each image's rating.
+
+    >>> one_win = Judgments(2, *np.array([[0], [1], [1], [0]]))
+    >>> elo(one_win, EloSettings()).mean.round(9).tolist()
+    [1016.0, 984.0]
+    """
+    if settings.shuffles and len(judgments):
+        blocks: Iterable[Indices] = shuffled(len(judgments), settings.shuffles, np.random.default_rng(settings.seed))
+    else:
+        blocks = [np.arange(len(judgments))[:, None]]
+    ratings = settings.start + _play(judgments, blocks, max(1, settings.shuffles), settings.k)
+    mean = ratings.mean(axis=1)
+    low, high = np.percentile(ratings, [2.5, 97.5], axis=1, overwrite_input=True)
+    return Elo(mean, low, high, settings)
+
+
+def shuffled(count: int, shuffles: int, random: np.random.Generator) -> Iterator[Indices]:
+    """Blocks of steps x shuffles, in which each column is a uniformly random order of range(count).
+
+    Dealing every order would take more time than playing it, and count x shuffles of memory. So shuffles
+    share dealt decks, and each walks through its deck from a place and with a stride of its own.
+    """
+    deck_count = min(shuffles, max(1, _MOST_DEALT // count))
+    decks = random.permuted(np.tile(np.arange(count), (deck_count, 1)), axis=1)
+    decks = np.tile(decks, 2).ravel()  # Twice over, so that a block need not wrap round.
+    strides = random.choice(np.flatnonzero(np.gcd(np.arange(count), count) == 1), shuffles)
+    ahead = np.arange(_STEPS_AT_ONCE)[:, None] * strides % count + np.arange(shuffles) % deck_count * 2 * count
+    places = random.integers(count, size=shuffles)
+    for done in range(0, count, _STEPS_AT_ONCE):
+        yield decks.take(ahead[: count - done] + places)
+        places = (places + _STEPS_AT_ONCE * strides) % count
+
+
+def _play(judgments: Judgments, blocks: Iterable[Indices], shuffles: int, k: float) -> Floats:
+    """Points gained, as images x shuffles. In units of two logits, W is (1 + tanh(lead)) / 2."""
+    unit = 2 * POINTS_PER_LOGIT
+    ratings, columns = np.zeros(judgments.image_count * shuffles), np.arange(shuffles)
+    left_rows, right_rows = judgments.left * shuffles, judgments.right * shuffles
+    outcomes, step = judgments.outcome.astype(np.float64), k / 2 / unit
+    for block in blocks:
+        steps = zip(
+            left_rows.take(block) + columns, right_rows.take(block) + columns, outcomes.take(block), strict=True
+        )
+        for left, right, outcome in steps:
+            of_left, of_right = ratings[left], ratings[right]
+            gain = (outcome - np.tanh(of_left - of_right)) * step
+            ratings[left] = of_left + gain
+            ratings[right] = of_right - gain
+    ratings *= unit
+    return ratings.reshape(-1, shuffles)

@@ -1,0 +1,36 @@
+"""Compression ratios: how much better an image packs with loss than without."""
+
+from math import sqrt
+
+import cv2
+import numpy as np
+
+from complexity.metrics.scene import Scene
+
+MEDIAN_PIXELS = 15
+JPEG_QUALITY = 75
+
+_COLOURS = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_VIRIDIS)
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)
+_JPEG_LONGEST_SIDE = 65_500
+# Run-length matching leaves zlib no choices, so its builds agree on the size.
+_PNG = (
+    *(cv2.IMWRITE_PNG_COMPRESSION, 1),
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_SUB),
+)
+
+
+def compression_ratios(scene: Scene) -> tuple[float | None, float | None]:
+    """JPEG bytes over PNG bytes, and that over the JPEG's root mean square error in levels of 255.
+
+    The image is first cleared of speckle by a 15-pixel median filter, and coloured with viridis.
+    """
+    shape = scene.shown.shape
+    if min(shape) < MEDIAN_PIXELS or max(shape) > _JPEG_LONGEST_SIDE:
+        return None, None
+    coloured = cv2.applyColorMap(cv2.medianBlur(scene.bytes, MEDIAN_PIXELS), _COLOURS)
+    jpeg, png = cv2.imencode(".jpg", coloured, _JPEG)[1], cv2.imencode(".png", coloured, _PNG)[1]
+    error = cv2.norm(coloured, np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), cv2.NORM_L2) / sqrt(coloured.size)
+    ratio = len(jpeg) / len(png)
+    return ratio, ratio / error if error else None

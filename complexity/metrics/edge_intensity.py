@@ -1,0 +1,46 @@
+"""Edge intensity: how prominent an image's structure is at one scale."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from complexity.metrics.scene import Pixels, Scene, box_sums, mean_of
+
+KERNEL_METRES = 1.5
+MOST_TAPS = 15
+_LEAST_VALID_SHARE = 0.9
+
+
+def edge_intensity(scene: Scene, kernel: float = KERNEL_METRES) -> float | None:
+    """The mean of sqrt(Gx² + Gy²), the responses to Sobel kernels `kernel` metres wide, wherever they fit.
+
+    The image is first averaged down until the kernel spans an odd number of pixels, 15 at most, so the value does
+    not depend on the sensor's resolution. A step from black to white gives a response of 1.
+
+    >>> ramp = np.tile(np.arange(20, dtype=np.float32) / 100, (20, 1))
+    >>> round(edge_intensity(Scene.of(ramp, pixel_size=0.5)), 6)
+    0.02
+    """
+    width = max(3.0, scene.pixels_in(kernel))
+    if width > min(scene.shown.shape):
+        return None
+    taps = min(MOST_TAPS, (int(width) - 1) // 2 * 2 + 1)
+    shown, reach = _shrunk(scene.shown, taps / width), taps // 2
+    across, down = (cv2.filter2D(shown, -1, each)[reach:-reach, reach:-reach] for each in _sobel_pair(taps))
+    covered = None if scene.valid is None else box_sums(_shrunk(scene.valid.astype(np.float32), taps / width), taps)
+    return mean_of(np.hypot(across, down), None if covered is None else covered >= _LEAST_VALID_SHARE * taps**2)
+
+
+def _shrunk(pixels: Pixels, factor: float) -> Pixels:
+    size = (round(pixels.shape[1] * factor), round(pixels.shape[0] * factor))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.float32)
+
+
+@cache
+def _sobel_pair(taps: int) -> tuple[Pixels, Pixels]:
+    """Weights x / (x² + y²), which at 3 x 3 are Sobel's. Unlike stretched blocks, they are blind to no ripple."""
+    y, x = np.mgrid[:taps, :taps] - taps // 2
+    weights = x / np.maximum(x * x + y * y, 1)
+    across = (weights / weights[x > 0].sum()).astype(np.float32)
+    return across, across.T.copy()

@@ -1,0 +1,29 @@
+"""Split-half reliability: how well the ranking would be repeated by as many judgments again."""
+
+import numpy as np
+
+from complexity.bradley_terry import TYPICAL_SPREAD, bradley_terry
+from complexity.correlation import pearson
+from complexity.judgments import UNKNOWN, Judgments
+
+_MOST_SPLITS = 20
+_ENOUGH_IMAGES = 2000  # Summed over the splits: more images need fewer splits for the same precision.
+
+
+def split_half_reliability(judgments: Judgments, seed: int = 0) -> float | None:
+    """The mean correlation r between the scores from two random halves, raised to full length as 2r / (1 + r).
+
+    A rater's repeats of a pair stay in one half, or that rater's memory would pass for reliability.
+    """
+    random, correlations = np.random.default_rng(seed), []
+    rater = np.where(judgments.rater == UNKNOWN, -1 - np.arange(len(judgments)), judgments.rater)
+    unit = np.unique(rater * judgments.image_count**2 + judgments.pairs(), return_inverse=True)[1]
+    for _ in range(min(_MOST_SPLITS, 2 + _ENOUGH_IMAGES // judgments.image_count)):
+        is_first = random.permutation(unit.max() + 1)[unit] % 2 == 0
+        halves = (bradley_terry(judgments.where(half), prior_spread=TYPICAL_SPREAD) for half in (is_first, ~is_first))
+        if (correlation := pearson(*(half.scores.round(3) for half in halves))) is not None:
+            correlations.append(correlation)
+    if not correlations:
+        return None
+    mean = max(0.0, float(np.mean(correlations)))
+    return 2 * mean / (1 + mean)

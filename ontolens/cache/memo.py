@@ -1,0 +1,50 @@
+"""Results of slow work on images, kept under what they were made from, so that no run need start again."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+
+class Memo:
+    """Rows of `width` cells, of which the first is the key."""
+
+    def __init__(self, cache: Path, name: str, width: int) -> None:
+        cache.mkdir(exist_ok=True)
+        self._path, self._width = cache / f"{name}.sqlite", width
+        try:
+            self._open()
+        except sqlite3.DatabaseError:
+            self._start_again()
+
+    def _open(self) -> None:
+        self._connection = sqlite3.connect(self._path, timeout=60)
+        cells = ", ".join(f"cell{n}" for n in range(1, self._width))
+        self._connection.executescript(
+            f"""PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, {cells})"""
+        )
+
+    def _start_again(self) -> None:
+        self.close()
+        self._path.unlink()
+        self._open()
+
+    def get(self, key: str) -> tuple[Any, ...] | None:
+        try:
+            row: tuple[Any, ...] | None = self._connection.execute("SELECT * FROM memo WHERE key = ?", [key]).fetchone()
+        except sqlite3.DatabaseError:
+            self._start_again()
+            return None
+        return row
+
+    def put(self, rows: Iterable[Sequence[object]]) -> None:
+        with self._connection:
+            self._connection.executemany(f"INSERT OR REPLACE INTO memo VALUES ({', '.join('?' * self._width)})", rows)
+
+    def clear(self) -> None:
+        with self._connection:
+            self._connection.execute("DELETE FROM memo")
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,121 @@
+"""The commands that measure, rate and predict complexity."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ontolens.cli import options
+from ontolens.cli.options import Format, opened, pairs
+from ontolens.cli.output import exit_if_failed, print_report, warn
+from ontolens.errors import OntolensError
+
+
+def measure(
+    collection: options.CollectionPath,
+    edge_kernel: Annotated[
+        float | None, typer.Option(metavar="M", help="The Sobel kernel's width in metres: 1.5, or as last time.")
+    ] = None,
+    lacunarity_window: Annotated[
+        float | None, typer.Option(metavar="M", help="The sliding window's width in metres: 1.5, or as last time.")
+    ] = None,
+    format: options.FormatOption = Format.TABLE,
+) -> None:
+    """Compute the seven complexity metrics of the images that are new or have changed."""
+    with opened(collection) as opened_collection:
+        report = opened_collection.measure(edge_kernel=edge_kernel, lacunarity_window=lacunarity_window)
+        print_report(report, format)
+        warn(*[] if report.failed else opened_collection.outdated())
+    exit_if_failed(report.failed)
+
+
+def rate(
+    collection: Annotated[
+        Path | None, typer.Argument(metavar="[COLL]", help="The collection. Without one, nothing is stored.")
+    ] = None,
+    judgments: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A table of judgments to import. Repeat it for several.")
+    ] = None,
+    study: options.Study = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained .html report.")] = None,
+    figures: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save the report's figures as SVG and PDF, and its tables as CSV."),
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="PROP", help="Group the box plot by this, not by site.")] = None,
+    k: Annotated[float | None, typer.Option("-k", "--k", metavar="K", help="Elo's step: 32, or as last time.")] = None,
+    start: Annotated[float | None, typer.Option(metavar="R", help="The first rating: 1000, or as last time.")] = None,
+    shuffles: Annotated[
+        int | None, typer.Option(metavar="N", help="1000, or as last time. With 0, the judgments play in their order.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Of the shuffles: 0, or as last time.")] = None,
+    min_consistency: Annotated[
+        float | None, typer.Option(metavar="R", help="Leave out raters whose self-consistency is lower.")
+    ] = None,
+    maps: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="COL=ROLE",
+            help="What a column holds: rater, left, right, winner, chosen, not_chosen, left_won, ignore and others.",
+        ),
+    ] = None,
+    outcomes: Annotated[
+        list[str] | None,
+        typer.Option("--outcome", metavar="VALUE=SIDE", help="What a code means, as in 1=left, 0=same or 2=right."),
+    ] = None,
+    rater: Annotated[str | None, typer.Option(metavar="NAME", help="Who judged, if the file does not say.")] = None,
+    drawn: Annotated[
+        str | None, typer.Option(metavar="random|chosen", help="How the pairs were drawn. Elo uses only random ones.")
+    ] = None,
+    overlap: Annotated[
+        str | None,
+        typer.Option(metavar="known|new", help="What the rows are that the file shares with an earlier one."),
+    ] = None,
+    encoding: options.Encoding = None,
+    format: options.FormatOption = Format.TABLE,
+) -> None:
+    """Import pairwise judgments, and turn them into Elo and Bradley-Terry scores.
+
+    `export --judgments` writes the raw judgments out again.
+    """
+    from ontolens.cli.ratings import print_ratings
+    from ontolens.rating.run import rate as rate_files
+
+    files = judgments or []
+    given: dict[str, Any] = {"study": study, "report": report, "figures": figures}
+    given |= {"k": k, "start": start, "shuffles": shuffles, "seed": seed, "min_consistency": min_consistency}
+    given |= {
+        "map": dict(pairs("--map", "COL=ROLE", maps)),
+        "outcomes": dict(pairs("--outcome", "VALUE=SIDE", outcomes)),
+    }
+    given |= {"rater": rater, "drawn": drawn, "overlap": overlap, "encoding": encoding}
+    if collection is not None and not collection.is_file():
+        with opened(collection) as opened_collection:
+            ratings = opened_collection.rate(*files, by=by, **given)
+    elif by is not None:
+        raise OntolensError("--by names a property of a collection, and none was given.")
+    else:
+        ratings = rate_files(*filter(None, [collection]), *files, **given)
+    print_ratings(ratings, format)
+    warn(*(f"Wrote {each}." for each in (report, figures) if each))
+
+
+def predict(
+    collection: options.CollectionPath,
+    from_: Annotated[
+        str | None,
+        typer.Option("--from", metavar="PROP", help="Learn this numeric property, and write :PROPPredicted."),
+    ] = None,
+    study: options.Study = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLS", help="Hold out together the images that share a value, such as a transect."),
+    ] = None,
+    format: options.FormatOption = Format.TABLE,
+) -> None:
+    """Estimate ol:complexity for every image, judged or not, from the judgments and the images' looks."""
+    with opened(collection) as opened_collection:
+        report = opened_collection.predict(from_, study=study, group=group)
+    print_report(report, format)
+    exit_if_failed(report.failed)

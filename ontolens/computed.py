@@ -1,0 +1,96 @@
+"""Storing what ontolens computes as triples, and telling what needs computing again."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+
+from ontolens.errors import counted
+from ontolens.storage.judgments import Ballots, studies
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import Source, SourceKind
+from ontolens.storage.writer import Writer
+from ontology import namespaces as ns
+from ontology import terms
+from ontology.terms import Term, Triple
+
+DEFAULT_STUDY = "complexity"
+METRICS = Source(SourceKind.METRICS)
+
+
+def study_property(study: str, name: str) -> Term:
+    """`name` is the default study's property, such as eloScore. Another study has its own: :beautyEloScore."""
+    if study == DEFAULT_STUDY:
+        return f"<{ns.OL}{name}>"
+    name = name.replace("complexity", "estimate")
+    return f"<{ns.OWN}{study}{name[0].upper()}{name[1:]}>"
+
+
+def source_of(kind: SourceKind, main_property: Term) -> Source:
+    return Source(kind, main_property[1:-1].replace(ns.OL, "ol:").replace(ns.OWN, ":"))
+
+
+def scores_source(study: str) -> Source:
+    return source_of(SourceKind.SCORES, study_property(study, "eloScore"))
+
+
+def store(
+    writer: Writer,
+    source: Source,
+    methods: Mapping[Term, str],
+    rows: Iterable[tuple[int, Sequence[float | None]]],
+    *,
+    complete: bool = True,
+) -> list[str]:
+    """Give each image a value, or None, for each property in `methods`. Gives notes for the user."""
+    values = {}
+    for subject, predicate, value in _definitions(methods):
+        values[writer.intern(subject), writer.intern(predicate)] = frozenset([writer.intern(value)])
+    predicates = list(map(writer.intern, methods))
+    for image, row in rows:
+        for predicate_id, number in zip(predicates, row, strict=True):
+            if number is not None:
+                values[image, predicate_id] = frozenset([writer.intern(terms.from_python(number))])
+    if overruled := writer.state(source, values, complete=complete).overruled:
+        undo = f"`remove --source {source.shown}` brings them back"
+        return [f"This takes the place of {counted(overruled, 'value')} from your files; {undo}."]
+    return []
+
+
+def _definitions(methods: Mapping[Term, str]) -> Iterable[Triple]:
+    for prop, method in methods.items():
+        yield prop, ns.METHOD, terms.text(method)
+        if prop.startswith(ns.OWN, 1):
+            yield from ((prop, ns.TYPE, ns.DATATYPE_PROPERTY), (prop, ns.SUBPROPERTY_OF, ns.MEASUREMENT))
+
+
+def outdated(reader: Reader) -> list[str]:
+    """What was computed once and is now withdrawn or incomplete, each with the command that mends it."""
+    lines = []
+    if reader.setting("metrics") and (count := len(reader.unmeasured_images())):
+        lines.append(f"No metrics are known for {counted(count, 'new or changed image')}. Run `ontolens measure`.")
+    scored = reader.setting("scored", {})
+    for study in studies(reader):
+        source, stamp = scores_source(study), Ballots(reader, study).stamp()
+        if stamp[0] and (scored.get(study, {}).get("stamp") != stamp or not reader.is_in_force(source)):
+            lines.append(f"{source.name} is behind the judgments. Run `{command('rate', study=study)}`.")
+    in_force = predictions_in_force(reader)
+    for name, made in reader.setting("predictions", {}).items():
+        again = f"Run `{command('predict', **made['options'])}`."
+        if name not in in_force:
+            lines.append(f"{name} is withdrawn, since what it was learned from has changed. {again}")
+        elif count := reader.image_count() - reader.count_with(made["property"]):
+            lines.append(f"No {name} is known for {counted(count, 'new or changed image')}. {again}")
+    return lines
+
+
+def predictions_in_force(reader: Reader) -> list[str]:
+    return [
+        name for name in reader.setting("predictions", {}) if reader.is_in_force(Source(SourceKind.PREDICTION, name))
+    ]
+
+
+def command(name: str, **options: str | None) -> str:
+    given = {
+        option: value for option, value in options.items() if value and (option, value) != ("study", DEFAULT_STUDY)
+    }
+    flags = (word for option, value in given.items() for word in (f"--{option.rstrip('_')}", value))
+    return shlex.join(["ontolens", name, *flags])

@@ -1,0 +1,1 @@
+"""Computing complexity metrics and cues from image files."""

@@ -1,0 +1,1 @@
+"""Predicting complexity, or any numeric property, from what images look like."""

@@ -1,0 +1,63 @@
+"""What a `predict` did, and how far it can be trusted."""
+
+from dataclasses import dataclass, field
+
+from ontolens.errors import counted, listed
+
+_WEAK = 0.3
+
+
+@dataclass
+class PredictReport:
+    property: str
+    learned_from: int
+    """The number of images."""
+    features: list[str]
+    images: int = 0
+    """How many got a value."""
+    judgments: int | None = None
+    groups: int = 0
+    folds: int = 0
+    spearman: float | None = None
+    """Like the four below, on images that were held out."""
+    r_squared: float | None = None
+    rmse: float | None = None
+    coverage: float | None = None
+    """The share of true values within 1.96 errors of the prediction."""
+    pairs_right: float | None = None
+    """The share of judgments, ties aside, that the predictions foresaw."""
+    unfamiliar: list[str] = field(default_factory=list)
+    """The images that are unlike any it learned from."""
+    simulated: bool = False
+    failed: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        taught = counted(self.learned_from, "image")
+        taught = f"{counted(self.judgments, 'judgment')} of {taught}" if self.judgments else taught
+        lines = [
+            f"Wrote {self.property} and {self.property}Error for {counted(self.images, 'image')}.",
+            f"Learned from {taught}, by: {', '.join(self.features)}.",
+        ]
+        figures = {
+            "Spearman {:.3f}" + " with the judged scores" * bool(self.judgments): self.spearman,
+            "R² {:.3f}": self.r_squared,
+            "RMSE {:.3g}": self.rmse,
+            "{:.0%} within 1.96 errors": self.coverage,
+            "{:.0%} of decided judgments foreseen": self.pairs_right,
+        }
+        if shown := [form.format(value) for form, value in figures.items() if value is not None]:
+            whole = f" of {self.groups:,} whole groups" if self.groups < self.learned_from else ""
+            lines.append(f"Cross-validated on held-out images, in {self.folds} folds{whole}: {', '.join(shown)}.")
+        else:
+            lines.append("There are too few judgments to cross-validate, so the accuracy is unknown.")
+        if shown and (self.spearman or 0) < _WEAK:
+            lines.append(
+                "That is weak: the images' looks tell little, and the predictions are little more than the mean."
+            )
+        if self.unfamiliar:
+            lines.append(
+                f"Unlike any that it learned from, and marked {self.property}Unfamiliar:"
+                f" {counted(len(self.unfamiliar), 'image')} ({listed(self.unfamiliar)})."
+            )
+        return "\n".join([*lines, *["The data is simulated, wholly or in part."] * self.simulated, *self.notes])

@@ -1,0 +1,1 @@
+"""Pairwise judgments: reading them, keeping them, and turning them into scores."""

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports, with figures and tables fit for a paper."""

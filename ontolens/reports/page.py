@@ -1,0 +1,143 @@
+"""A report's parts, and saving them: as one HTML file, and as a folder of figures and tables."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+from matplotlib.figure import Figure
+
+from ontolens.errors import OntolensError
+from ontolens.files import replacing
+from ontolens.tables.writing import write_csv, write_table
+
+MOST_ROWS_SHOWN = 1000
+
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "text.parse_math": False,  # A name such as $5 is text.
+    "text.usetex": False,
+    "svg.fonttype": "none",  # The viewer's fonts cover every script, and the text can be edited.
+    "svg.hashsalt": "ontolens",
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Of its file, less the extension."""
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    formats: dict[str, str] = field(default_factory=dict)
+    """For the page, by header. Files have every digit."""
+    is_folded: bool = False
+
+    def title_of(self, heading: str) -> str:
+        """A header that is also the name of a row, as in a matrix, is a user's text and stays as it is."""
+        is_name = any(row[0] == heading for row in self.rows)
+        return heading if is_name else heading.replace("r_squared", "R²").replace("_", " ")
+
+    def shown_rows(self) -> list[list[str]]:
+        def shown(heading: str, value: object) -> str:
+            if isinstance(value, bool) or value is None:
+                return "yes" if value else ""
+            return format(value, self.formats.get(heading, ".2f")) if isinstance(value, float) else str(value)
+
+        return [list(map(shown, self.header, row)) for row in self.rows[:MOST_ROWS_SHOWN]]
+
+    def is_numeric(self, column: int) -> bool:
+        return any(type(row[column]) in (int, float) for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    figure: tuple[str, Figure] | None = None
+    """With the name of its file."""
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    is_simulated: bool
+    facts: dict[str, str]
+    notes: list[str]
+    sections: list[Section]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Figures are drawn and saved within this."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def check_places(report: Path | None, figures: Path | None) -> None:
+    """Before any work, so that a slip in a path changes nothing."""
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise OntolensError(f"{report}: a report is an .html file. For SVG, PDF and CSV files, give --figures DIR.")
+    if report and (report.is_dir() or not report.parent.is_dir()):
+        raise OntolensError(f"{report} cannot be written: it is a folder, or is in one that does not exist.")
+    if figures and figures.exists() and not figures.is_dir():
+        raise OntolensError(f"{figures} is a file, and --figures takes a folder.")
+
+
+def save_page(page: Page, report: Path | None, figures: Path | None, keep: Sequence[Path]) -> None:
+    """`keep` are the user's files, which a table of the same name must not replace."""
+    drawn = dict(section.figure for section in page.sections if section.figure)
+    tables = [table for section in page.sections for table in section.tables]
+    if page.is_simulated:
+        for figure in drawn.values():
+            figure.suptitle("Simulated data", x=0.995, ha="right", color="#b3400c", fontsize=8, fontweight="bold")
+    vector = {name: _saved(figure, "svg") for name, figure in drawn.items()}
+    if figures:
+        paths = {figures / f"{table.name}{'-simulated' * page.is_simulated}.csv": table for table in tables}
+        if clash := {each.resolve() for each in keep} & {each.resolve() for each in paths}:
+            raise OntolensError(f"A table would replace {clash.pop()}. Give --figures another folder.")
+        figures.mkdir(parents=True, exist_ok=True)
+        for path, table in paths.items():
+            write_table([table.header, *table.rows], path)
+        for name, figure in drawn.items():
+            for suffix, content in (("svg", vector[name]), ("pdf", _saved(figure, "pdf"))):
+                with replacing(figures / f"{name}.{suffix}") as file:
+                    file.write(content)
+    if report:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("ontolens.reports", ""), autoescape=True, undefined=jinja2.StrictUndefined
+        )
+        links = {f"{name}.svg": _data_url("image/svg+xml", content) for name, content in vector.items()}
+        links |= {f"{table.name}.csv": _data_url("text/csv", _csv(table)) for table in tables}
+        with replacing(report) as file:
+            file.write(environment.get_template("page.html").render(page=page, links=links).encode())
+
+
+def _saved(figure: Figure, format: str) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=format, dpi=200, metadata={"Creator": "ontolens"})
+    return content.getvalue()
+
+
+def _csv(table: Table) -> bytes:
+    text = io.StringIO()
+    write_csv([table.header, *table.rows], text)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

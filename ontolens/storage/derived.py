@@ -1,0 +1,58 @@
+"""Withdrawing metrics, scores and predictions once what they were made from has changed."""
+
+from collections.abc import Iterable
+
+from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.records import DERIVED_SOURCES, Source, SourceKind
+from ontolens.storage.statements import Statements
+
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class Derived:
+    """Collects the changes of one write."""
+
+    def __init__(self, reader: Reader, statements: Statements) -> None:
+        self._reader = reader
+        self._statements = statements
+        self.came_or_went: set[int] = set()
+        self.redrawn: set[int] = set()
+        """Images whose content, levels or pixel size changed."""
+        self.redescribed: set[int] = set()
+
+    def record_inputs(self, source: int, terms: Iterable[int]) -> None:
+        wanted = as_json(terms)
+        self._reader.rows(f"DELETE FROM inputs WHERE source = ? AND term NOT {_IN_LIST}", source, wanted)
+        self._reader.rows("INSERT OR IGNORE INTO inputs SELECT value, ? FROM json_each(?)", source, wanted)
+
+    def withdraw(self, source: int, kind: SourceKind) -> int:
+        """Gives the number of values."""
+        self._reader.rows("DELETE FROM inputs WHERE source = ?", source)
+        if kind == SourceKind.METRICS:
+            self._reader.rows("DELETE FROM measured")
+        return self._statements.state(source, kind, {}, {}, complete=True).withdrawn
+
+    def withdraw_stale(self) -> list[Source]:
+        """Gives the sources that went whole. One prediction may stand on another, so this repeats until none goes."""
+        sql = f"SELECT id, kind, name FROM sources WHERE kind IN {tuple(map(str, DERIVED_SOURCES))}"
+        sources = {number: Source(SourceKind(kind), name) for number, kind, name in self._reader.rows(sql)}
+        altered = self.redrawn | self.redescribed
+        own = {SourceKind.METRICS: self.redrawn, SourceKind.PREDICTION: altered}
+        self._reader.rows(f"DELETE FROM measured WHERE image {_IN_LIST}", as_json(self.redrawn | self.came_or_went))
+        for number, source in sources.items():
+            self._statements.withdraw(number, source.kind, own.get(source.kind, set()))
+        gone: list[Source] = []
+        while stale := [number for number, source in sources.items() if self._is_stale(number, source.kind, altered)]:
+            for number in stale:
+                self.withdraw(number, sources[number].kind)
+                gone.append(sources[number])
+        for changes in (self.came_or_went, self.redrawn, self.redescribed, self._statements.changed_predicates):
+            changes.clear()
+        return gone
+
+    def _is_stale(self, source: int, kind: SourceKind, altered: set[int]) -> bool:
+        changed = self.came_or_went
+        if kind == SourceKind.PREDICTION:
+            changed = changed | altered | self._statements.changed_predicates
+        sql = f"SELECT 1 FROM inputs WHERE source = ? AND term {_IN_LIST}"
+        return bool(changed and self._reader.value(sql, source, as_json(changed)))

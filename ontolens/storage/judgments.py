@@ -1,0 +1,131 @@
+"""The raw judgments of one study, and the files that they came from."""
+
+import json
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from sqlite3 import Cursor
+from typing import NamedTuple
+
+from ontolens.storage.reader import Reader, as_json
+
+_PRESENT = "left_image IN (SELECT id FROM images) AND right_image IN (SELECT id FROM images)"
+
+
+class State(StrEnum):
+    COUNTED = "counted"
+    CORRECTED = "corrected"
+    """Undone, or replaced by a corrected row. An old copy of its file does not bring it back."""
+    WITHDRAWN = "withdrawn"
+    """Its file was taken back, and may be imported again."""
+
+
+Ballot = tuple[int, int, int, str, bool, bool]
+"""What scores need of a judgment: left, right, outcome, rater, whether random, and whether simulated."""
+
+
+class Vote(NamedTuple):
+    """One judgment. The images are numbered once their names have been looked up."""
+
+    left_image: int
+    right_image: int
+    rater: str
+    left_name: str
+    right_name: str
+    outcome: int
+    drawn: str
+    simulated: bool
+    time: str
+    token: str
+    origin: str
+
+    @property
+    def ballot(self) -> Ballot:
+        return self.left_image, self.right_image, self.outcome, self.rater, self.drawn == "random", self.simulated
+
+
+_VOTE = ", ".join(Vote._fields)
+
+
+class Import(NamedTuple):
+    id: int
+    path: str
+    judgments: list[int]
+
+
+class Ballots:
+    """Changes need a write transaction."""
+
+    def __init__(self, reader: Reader, study: str) -> None:
+        self._reader = reader
+        self.study = study
+
+    def _select(self, columns: str, more: str = "", *parameters: object, state: State = State.COUNTED) -> Cursor:
+        sql = f"SELECT {columns} FROM judgments WHERE study = ? AND state = ? {more}"
+        return self._reader.rows(sql, self.study, state, *parameters)
+
+    def votes(self, state: State = State.COUNTED) -> dict[int, Vote]:
+        """By id, oldest first, those of removed images included."""
+        return {row[0]: Vote._make(row[1:]) for row in self._select(f"id, {_VOTE}", "ORDER BY id", state=state)}
+
+    def ballots(self) -> list[Ballot]:
+        """Of the judgments that count, oldest first."""
+        columns = "left_image, right_image, outcome, rater, drawn = 'random', simulated"
+        return self._select(columns, f"AND {_PRESENT} ORDER BY id").fetchall()
+
+    def count(self) -> int:
+        """Those of removed images included."""
+        return int(self._select("count(*)").fetchone()[0])
+
+    def has_simulated(self) -> bool:
+        return self._select("1", "AND simulated").fetchone() is not None
+
+    def images(self) -> list[int]:
+        """Those in any counted judgment, whether removed or not."""
+        sql = "SELECT {}_image FROM judgments WHERE study = ?1 AND state = ?2"
+        return self._reader.values(f"{sql.format('left')} UNION {sql.format('right')}", self.study, State.COUNTED)
+
+    def stamp(self) -> list[int]:
+        """The number of judgments that count, and a checksum of which they are."""
+        return list(self._select("count(*), coalesce(sum(id), 0)", f"AND {_PRESENT}").fetchone())
+
+    def with_token(self, token: str) -> tuple[int, Vote] | None:
+        row = self._select(f"id, {_VOTE}", "AND token = ?", token).fetchone()
+        return (row[0], Vote._make(row[1:])) if row else None
+
+    def add(self, votes: Sequence[Vote]) -> range:
+        """Gives their ids."""
+        first = self._reader.value("SELECT coalesce(max(id), 0) + 1 FROM judgments")
+        ids = range(first, first + len(votes))
+        sql = f"INSERT INTO judgments (id, study, state, {_VOTE}) VALUES (?, ?, '{State.COUNTED}'"
+        self._reader.connection.executemany(
+            sql + ", ?" * len(Vote._fields) + ")",
+            ((number, self.study, *vote) for number, vote in zip(ids, votes, strict=True)),
+        )
+        return ids
+
+    def set_aside(self, ids: Iterable[int], state: State) -> int:
+        """Gives how many counted until now."""
+        sql = "UPDATE judgments SET state = ? WHERE state = ? AND id IN (SELECT value FROM json_each(?))"
+        return self._reader.rows(sql, state, State.COUNTED, as_json(ids)).rowcount
+
+    def imports(self) -> list[Import]:
+        rows = self._reader.rows("SELECT id, path, judgments FROM imports WHERE study = ? ORDER BY id", self.study)
+        return [Import(number, path, json.loads(ids)) for number, path, ids in rows]
+
+    def replace_imports(self, old: Sequence[Import], path: str, judgments: list[int]) -> None:
+        if [each.judgments for each in old] != [judgments]:
+            self._reader.rows(
+                "DELETE FROM imports WHERE id IN (SELECT value FROM json_each(?))", as_json(each.id for each in old)
+            )
+            if judgments:
+                self._reader.rows("INSERT INTO imports VALUES (NULL, ?, ?, ?)", self.study, path, as_json(judgments))
+
+
+def studies(reader: Reader) -> list[str]:
+    """The studies that have judgments."""
+    return reader.values("SELECT DISTINCT study FROM judgments WHERE state = ? ORDER BY study", State.COUNTED)
+
+
+def judgment_files(reader: Reader) -> dict[str, int]:
+    """How many judgments each file holds, by its stored path."""
+    return dict(reader.rows("SELECT path, sum(json_array_length(judgments)) FROM imports GROUP BY path"))
