@@ -48,7 +48,7 @@ def elo(judgments: Judgments, settings: EloSettings) -> Elo:
     [1016.0, 984.0]
     """
     if settings.shuffles and len(judgments):
-        blocks: Iterable[Indices] = shuffled(len(judgments), settings.shuffles, np.random.default_rng(settings.seed))
+        blocks: Iterable[Indices] = shuffled(judgments, settings)
     else:
         blocks = [np.arange(len(judgments))[:, None]]
     ratings = settings.start + _play(judgments, blocks, max(1, settings.shuffles), settings.k)
@@ -57,18 +57,26 @@ def elo(judgments: Judgments, settings: EloSettings) -> Elo:
     return Elo(mean, low, high, settings)
 
 
-def shuffled(count: int, shuffles: int, random: np.random.Generator) -> Iterator[Indices]:
-    """Blocks of steps x shuffles, in which each column is a uniformly random order of range(count).
+def shuffled(judgments: Judgments, settings: EloSettings) -> Iterator[Indices]:
+    """Blocks of steps x shuffles, in which each column is a uniformly random order of the judgments.
 
-    Dealing every order would take more time than playing it, and count x shuffles of memory. So shuffles
-    share dealt decks, and each walks through its deck from a place and with a stride of its own.
+    Dealing every order would take more time than playing it, and too much memory. So orders share dealt decks, and
+    each walks through its deck from a place and with a stride of its own.
+
+    Elo remembers only its last judgments. Where there are many more, one order is played from several evenly spaced
+    starts, so that all judgments come last equally often. That takes about a third off the mean's noise.
     """
-    deck_count = min(shuffles, max(1, _MOST_DEALT // count))
+    count, random = len(judgments), np.random.default_rng(settings.seed)
+    remembered = 2 * POINTS_PER_LOGIT * judgments.image_count / settings.k
+    starts = max(1, min(round(count / remembered), settings.shuffles // 10))
+    order, start = np.divmod(np.arange(settings.shuffles), starts)
+    order_count = int(order[-1]) + 1
+    deck_count = min(order_count, max(1, _MOST_DEALT // count))
     decks = random.permuted(np.tile(np.arange(count), (deck_count, 1)), axis=1)
     decks = np.tile(decks, 2).ravel()  # Twice over, so that a block need not wrap round.
-    strides = random.choice(np.flatnonzero(np.gcd(np.arange(count), count) == 1), shuffles)
-    ahead = np.arange(_STEPS_AT_ONCE)[:, None] * strides % count + np.arange(shuffles) % deck_count * 2 * count
-    places = random.integers(count, size=shuffles)
+    strides = random.choice(np.flatnonzero(np.gcd(np.arange(count), count) == 1), order_count)[order]
+    ahead = np.arange(_STEPS_AT_ONCE)[:, None] * strides % count + order % deck_count * 2 * count
+    places = (random.integers(count, size=order_count)[order] + start * count // starts * strides) % count
     for done in range(0, count, _STEPS_AT_ONCE):
         yield decks.take(ahead[: count - done] + places)
         places = (places + _STEPS_AT_ONCE * strides) % count

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import save_noise
+from helpers import save_noise, write
 from hypothesis import HealthCheck, settings
+from studies import save_ripples
 
 from ontolens import Collection
 from ontolens.cli import main
@@ -65,3 +66,15 @@ def cli(capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def ripples(collection):
+    """A collection of chips/c0.png to chips/c29.png, ever more rippled."""
+    strengths = save_ripples(30)
+    rows = [
+        f"chips/c{n}.png,{'AB'[n % 2]},{'Ripples' if n >= 10 else 'Benign'},{strength if n % 3 else ''}"
+        for n, strength in enumerate(strengths)
+    ]
+    collection.add(table=write("labels.csv", "\n".join(["file,site,bottom type,strength", *rows])), pixel_size=0.15)
+    return collection

@@ -13,11 +13,11 @@ JPEG_QUALITY = 75
 _COLOURS = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_VIRIDIS)
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)
 _JPEG_LONGEST_SIDE = 65_500
-# Run-length matching leaves zlib no choices, so its builds agree on the size.
+# Paeth's filter favours neither rows nor columns, and run-length matching leaves zlib's builds little to differ on.
 _PNG = (
     *(cv2.IMWRITE_PNG_COMPRESSION, 1),
     *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
-    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_SUB),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH),
 )
 
 

@@ -39,7 +39,7 @@ def _shrunk(pixels: Pixels, factor: float) -> Pixels:
 
 @cache
 def _sobel_pair(taps: int) -> tuple[Pixels, Pixels]:
-    """Weights x / (x² + y²), which at 3 x 3 are Sobel's. Unlike stretched blocks, they are blind to no ripple."""
+    """Weights x / (x² + y²), which at 3 x 3 are Sobel's. Stretched blocks would be blind to 1 m ripples."""
     y, x = np.mgrid[:taps, :taps] - taps // 2
     weights = x / np.maximum(x * x + y * y, 1)
     across = (weights / weights[x > 0].sum()).astype(np.float32)

@@ -1,10 +1,13 @@
 """Lacunarity: how unevenly intensity fills an image."""
 
+import cv2
 import numpy as np
 
-from complexity.metrics.scene import Scene, box_sums, mean_of
+from complexity.judgments import Floats, Mask
+from complexity.metrics.scene import Pixels, Scene, box_sums, boxes_of, mean_of
 
 WINDOW_METRES = 1.5
+_STRIP_PIXELS = 4_000_000  # A mosaic is taken in strips, so that its integral images fit in memory.
 _BLACK = 1e-5  # Of the image's mean. Below it a window's mean is lost in the integral image's rounding.
 
 
@@ -21,12 +24,26 @@ def lacunarity(scene: Scene, window: float = WINDOW_METRES) -> float | None:
     side = max(2, round(scene.pixels_in(window)))
     if side > min(scene.magnitude.shape):
         return None
-    values = (scene.magnitude if scene.valid is None else scene.magnitude * scene.valid).astype(np.float64)
-    count = side**2 if scene.valid is None else box_sums(scene.valid.view(np.uint8), side)
-    sums = box_sums(values, side)
-    counted = (sums > _BLACK * values.mean() * count) & (2 * count >= side**2)
-    ratios = box_sums(np.square(values, out=values), side)
-    ratios *= count
-    np.divide(ratios, np.square(sums, out=sums), out=ratios, where=counted)
-    mean = mean_of(ratios, counted)
-    return mean and max(0.0, mean - 1)
+    floor = _BLACK * (mean_of(scene.magnitude, scene.valid) or 0)
+    height, width = scene.magnitude.shape
+    step, total, windows = max(side, _STRIP_PIXELS // width), 0.0, 0
+    for top in range(0, height - side + 1, step):
+        strip = np.s_[top : top + step + side - 1]
+        ratios, counted = _ratios(
+            scene.magnitude[strip], None if scene.valid is None else scene.valid[strip], side, floor
+        )
+        count = int(np.count_nonzero(counted))
+        total, windows = total + (mean_of(ratios, counted) or 0) * count, windows + count
+    return max(0.0, total / windows - 1) if windows else None
+
+
+def _ratios(values: Pixels, valid: Mask | None, side: int, floor: float) -> tuple[Floats, Mask]:
+    """Each window's mean square over its squared mean, and whether the window counts."""
+    count = side**2 if valid is None else box_sums(valid.view(np.uint8), side)
+    integrals = cv2.integral2(values if valid is None else values * valid, sdepth=cv2.CV_64F, sqdepth=cv2.CV_64F)
+    sums, squares = (boxes_of(each, side) for each in integrals)
+    counted = sums > floor * count
+    if valid is not None:
+        counted &= 2 * count >= side**2
+    squares *= count
+    return np.asarray(cv2.divide(squares, np.square(sums, out=sums)), np.float64), counted

@@ -54,10 +54,13 @@ class Scene:
 
 
 def box_sums(values: np.ndarray, side: int) -> NDArray[np.float64]:
-    """The sum in each square window that lies wholly inside, from an integral image."""
-    integral = np.asarray(cv2.integral(values, sdepth=cv2.CV_64F), np.float64)
+    """The sum in each square window that lies wholly inside."""
+    return boxes_of(cv2.integral(values, sdepth=cv2.CV_64F), side)
+
+
+def boxes_of(integral: np.ndarray, side: int) -> NDArray[np.float64]:
     strips = integral[side:] - integral[:-side]
-    return strips[:, side:] - strips[:, :-side]
+    return np.asarray(strips[:, side:] - strips[:, :-side])
 
 
 def mean_of(values: np.ndarray, counted: Mask | None) -> float | None:

@@ -123,7 +123,9 @@ class Addition:
         setting = {"name": descriptor.name, "version": descriptor.version}
         if writer.setting("descriptor") != setting:
             writer.set_setting("descriptor", setting)
-            others = finding.in_collection(writer, required=True)
+            in_hand = {each.earlier.path for each in self._arrivals(writer) if each.earlier} - self._files.keys()
+            everything = finding.in_collection(writer, required=True)
+            others = {key: file for key, file in everything.items() if key not in in_hand}  # Less those that moved.
             fingerprints, faults = fingerprint_files(
                 writer, {key: others[key] for key in others.keys() - self._fingerprints.keys()}
             )

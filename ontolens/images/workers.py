@@ -14,6 +14,13 @@ from ontolens.errors import OntolensError
 BATCH = 16
 _FEW_BYTES = 2_000_000  # Less work than it takes to start the workers.
 _FEW_IMAGES = 200
+_ONE_CORE = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc hands each image's scratch arrays back to the system, and a fifth of the time goes on page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -38,8 +45,7 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
     import loky
 
     workers = 1 if network else loky.cpu_count()
-    threads = {} if network else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env=threads)
+    pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env={} if network else _ONE_CORE)
     running: deque[Future[_Result]] = deque()
     try:
         for batch in batches:

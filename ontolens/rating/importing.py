@@ -7,7 +7,7 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.files import Locator
 from ontolens.names import Names
 from ontolens.rating.reading import ImportReport, JudgmentsFile
-from ontolens.rating.versions import match
+from ontolens.rating.versions import History, match
 from ontolens.storage.judgments import Ballots, Import, State, Vote, studies
 from ontolens.storage.writer import Writer
 
@@ -22,10 +22,8 @@ def import_judgments(writer: Writer, study: str, file: JudgmentsFile, overlap: s
     stored = dict(sorted((counted_votes | ballots.votes(State.CORRECTED)).items()))
     votes, report = file.votes(study, _Images(writer, file, stored).number_of)
     direct = Import(0, "", [number for number, vote in stored.items() if not vote.origin])
-    found = match(
-        votes, path, stored, set(counted_votes), [*ballots.imports(), *[direct] * bool(direct.judgments)], overlap
-    )
-    _refuse_repeated_ids(votes)
+    imports = [*ballots.imports(), *[direct] * bool(direct.judgments)]
+    found = match(votes, path, History(stored, counted_votes.keys(), imports), overlap)
 
     fresh = [row for row in range(len(votes)) if row not in found.known]
     ids = ballots.add([votes[row]._replace(token=votes[row].token or new_token()) for row in fresh])
@@ -47,13 +45,6 @@ def import_judgments(writer: Writer, study: str, file: JudgmentsFile, overlap: s
             " To change that, `remove --source` the file that they came from, and import it again."
         )
     return report
-
-
-def _refuse_repeated_ids(votes: list[Vote]) -> None:
-    first: dict[str, Vote] = {}
-    for vote in votes:
-        if vote.token and (earlier := first.setdefault(vote.token, vote)) is not vote:
-            raise OntolensError(f"{vote.origin} has the same id as {earlier.origin}. Delete one of the two rows.")
 
 
 class _Images:

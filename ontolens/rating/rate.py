@@ -13,7 +13,7 @@ from ontolens.rating.ratings import Ratings, Score
 from ontolens.rating.reading import JudgmentsFile
 from ontolens.rating.scoring import rate_tally, score
 from ontolens.rating.tally import Tally
-from ontolens.rating.versions import match
+from ontolens.rating.versions import History, match
 from ontolens.storage.judgments import Ballots, Import, Vote, studies
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import SourceKind
@@ -38,7 +38,7 @@ def rate_files(files: Sequence[JudgmentsFile], study: str, options: RateOptions)
     imports, reports = list[Import](), []
     for file in files:
         votes, report = file.votes(study, lambda name: numbers.setdefault(name, len(numbers)))
-        ids = match(votes, str(file.path), stored, set(stored), imports, options.get("overlap")).known
+        ids = match(votes, str(file.path), History(stored, stored.keys(), imports), options.get("overlap")).known
         report.known, report.added = len(ids), len(votes) - len(ids)
         for row, vote in enumerate(votes):
             stored.setdefault(ids.setdefault(row, len(stored) + 1), vote)

@@ -67,11 +67,9 @@ def _winners(table: Table, layout: Layout, given: dict[str, int]) -> tuple[Verdi
     cells = [_code(cell) for cell in table.cells(column)]
     decided = [row for row, cell in enumerate(cells) if cell not in (*_UNANSWERED, *_TIES)]
     named = _by_name(table, layout, column)
-    as_names, as_sides = (
-        sum(each) for each in zip((0, 0), *((named[n] is not None, cells[n] in meanings) for n in decided), strict=True)
-    )
+    as_names, as_sides = sum(named[row] is not None for row in decided), sum(cells[row] in meanings for row in decided)
     distinct = sorted({cells[row] for row in decided})
-    could_be_codes = len(distinct) <= 3 and all(map(parse_number, distinct))
+    could_be_codes = len(distinct) <= 3 and set(distinct) <= {"-1", "0", "0.5", "1", "2", "3"}
     if given or could_be_codes or as_sides > as_names:
         return _by_code(table, column, meanings)
     if as_sides == as_names and any(meanings.get(cells[row]) != named[row] for row in decided):
@@ -99,11 +97,11 @@ def _by_code(table: Table, column: int, meanings: dict[str, int]) -> tuple[Verdi
     found = {cell: meanings.get(_code(cell), SAME if _is_tie(cell) else None) for cell in dict.fromkeys(cells)}
     unknown = [cell for cell, verdict in found.items() if verdict is None and _code(cell) not in _UNANSWERED]
     if unknown:
+        cause = f"{unknown[0]!r} is not left, same or right. Correct the cell, or say what it means,"
+        fix = f"as in --outcome {f'{unknown[0]}=left'!r}."
         if all(parse_number(_code(cell)) for cell in unknown):
-            cause = f"numbers can mean either side, so the meaning of {listed(sorted(unknown))} is not guessed."
-        else:
-            cause = f"{unknown[0]!r} is not left, same or right."
-        fix = f"Correct the cell, or say what it means, as in --outcome {f'{unknown[0]}=left'!r}."
+            cause = f"numbers can mean either side, so {listed(sorted(unknown))} are not guessed. Say what each means,"
+            fix += f" If they name the winning image, give --map {table.header[column]!r}=chosen."
         raise table.fault(column, unknown[0], f"{cause} {fix}")
     words = {outcome: word for word, outcome in OUTCOMES.items()}
     used = {_code(cell): verdict for cell, verdict in found.items() if verdict is not None}

@@ -5,9 +5,10 @@ its grown, sorted or corrected self, only if chance could not explain how alike 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from enum import Enum, auto
+from collections.abc import Mapping, Sequence, Set
+from enum import IntEnum, auto
 from functools import lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 from ontolens.errors import OntolensError, counted
@@ -15,6 +16,7 @@ from ontolens.storage.judgments import Import, Vote
 from ontology.lexicon import fold
 
 _RUN = 8  # So many equal rows in a row are no accident.
+_LEAST_CONTAINED = 3
 _MOST_CORRECTED_SHARE = 0.2
 
 _folded = lru_cache(maxsize=10_000)(fold)
@@ -35,10 +37,10 @@ class Key(NamedTuple):
         return cls(_folded(vote.rater), vote.right_image, vote.left_image, -vote.outcome)
 
 
-class Relation(Enum):
+class Relation(IntEnum):
     UNRELATED = auto()
-    VERSION = auto()
     UNCLEAR = auto()
+    VERSION = auto()
 
 
 class Match(NamedTuple):
@@ -52,50 +54,71 @@ class Match(NamedTuple):
     """The file's own earlier versions."""
 
 
-def match(
-    votes: Sequence[Vote],
-    path: str,
-    stored: Mapping[int, Vote],
-    counted_ids: set[int],
-    imports: Sequence[Import],
-    overlap: str | None,
-) -> Match:
-    """`stored` has every judgment that `imports` name. `overlap` is the user's word on what is unclear."""
-    tokens = {vote.token: number for number, vote in stored.items()}
-    known = {row: tokens[vote.token] for row, vote in enumerate(votes) if vote.token in tokens}
-    keys, stored_keys = list(map(Key.of, votes)), {number: Key.of(vote) for number, vote in stored.items()}
-    for row, number in known.items():
-        if keys[row] != stored_keys[number]:
-            raise OntolensError(
-                f"{votes[row].origin}: its id is that of a stored judgment which says otherwise."
-                " Correct the file that the judgment came from, or clear the id to add a new judgment."
-            )
+class History(NamedTuple):
+    """What a study knows."""
+
+    votes: Mapping[int, Vote]
+    """By id, corrected ones included."""
+    counted: Set[int]
+    imports: Sequence[Import]
+
+
+def match(votes: Sequence[Vote], path: str, history: History, overlap: str | None) -> Match:
+    """`overlap` is the user's word on what is unclear."""
+    keys, stored = list(map(Key.of, votes)), {number: Key.of(vote) for number, vote in history.votes.items()}
+    known = _by_id(votes, history)
     if overlap == "new":
         return Match(known, {}, [], [])
-    relations = [
-        (each, _relation([stored_keys[n] for n in each.judgments], keys, each.path == path)) for each in imports
-    ]
-    versions = [each for each, relation in relations if relation == Relation.VERSION]
-    explained = {number for each in versions for number in each.judgments}
-    for each, relation in relations:
-        if overlap == "known" and relation == Relation.UNRELATED and each.path == path:
-            versions.append(each)
-        elif relation == Relation.UNCLEAR and len(known) < len(votes):
-            if not overlap and set(each.judgments) & counted_ids - explained:
-                raise _unclear(path, each, Counter(keys) & Counter(stored_keys[n] for n in each.judgments))
-            versions.append(each)
+    related: dict[Relation, list[Import]] = defaultdict(list)
+    for each in history.imports:
+        orders = {tuple(each.judgments), tuple(sorted(each.judgments))}  # As last read, and as first.
+        related[max(_relation([stored[n] for n in order], keys, each.path == path) for order in orders)].append(each)
+    versions, unclear = related[Relation.VERSION], related[Relation.UNCLEAR]
+    if overlap:
+        versions = versions + (unclear or related[Relation.UNRELATED])
     own = [each for each in versions if each.path == path]
+
+    # An old copy brings back no corrected row, but the corrected file itself can.
+    usable = _ids(own) | (_ids(versions) & history.counted if own else _ids(versions))
     free: dict[Key, list[int]] = defaultdict(list)
-    for number in sorted({n for each in versions for n in each.judgments} - set(known.values()), reverse=True):
-        if number in counted_ids or not own:  # In the file that was corrected, an old row is a correction too.
-            free[stored_keys[number]].append(number)
+    for number in sorted(usable - set(known.values()), reverse=True):
+        free[stored[number]].append(number)
     for row, key in enumerate(keys):
         if row not in known and free.get(key):
             known[row] = free[key].pop()
-    earlier = list(dict.fromkeys(number for each in own for number in each.judgments))
-    missing = set(earlier) & counted_ids - set(known.values())
-    corrected = _corrections(keys, known, earlier, {number: stored_keys[number] for number in sorted(missing)})
-    return Match(known, corrected, sorted(missing - set(corrected.values())), own)
+
+    fresh = {key for row, key in enumerate(keys) if row not in known}
+    for each in unclear if fresh and not overlap else ():
+        if each.path == path or any(stored[number] in fresh for number in set(each.judgments) - usable):
+            raise _unclear(path, each, Counter(keys) & Counter(stored[number] for number in each.judgments))
+    correctable = own + (unclear if overlap else [])
+    missing = _ids(correctable) & history.counted - set(known.values())
+    earlier = list(dict.fromkeys(number for each in correctable for number in each.judgments))
+    corrected = _corrections(keys, known, earlier, {number: stored[number] for number in sorted(missing)})
+    if 4 * len(corrected) < len(missing):  # Rows went in bulk, so the few that new ones resemble are chance.
+        corrected = {}
+    return Match(known, corrected, sorted(missing & _ids(own) - set(corrected.values())), own)
+
+
+def _ids(imports: Sequence[Import]) -> set[int]:
+    return {number for each in imports for number in each.judgments}
+
+
+def _by_id(votes: Sequence[Vote], history: History) -> dict[int, int]:
+    """The rows of an export carry their judgments' ids."""
+    tokens = {vote.token: number for number, vote in history.votes.items()}
+    known, first = {}, dict[str, Vote]()
+    for row, vote in enumerate(votes):
+        if vote.token and (earlier := first.setdefault(vote.token, vote)) is not vote:
+            raise OntolensError(f"{vote.origin} has the same id as {earlier.origin}. Delete one of the two rows.")
+        if vote.token and vote.token in tokens:
+            known[row] = tokens[vote.token]
+            if Key.of(vote) != Key.of(history.votes[known[row]]):
+                raise OntolensError(
+                    f"{vote.origin}: its id is that of a stored judgment which says otherwise."
+                    " Correct the file that the judgment came from, or clear the id to add a new judgment."
+                )
+    return known
 
 
 def _relation(old: Sequence[Key], new: Sequence[Key], is_same_path: bool) -> Relation:
@@ -105,10 +128,12 @@ def _relation(old: Sequence[Key], new: Sequence[Key], is_same_path: bool) -> Rel
     shared = (old_counts & new_counts).total()
     repeats_are_rare = len(old_counts) + len(new_counts) > 0.8 * (len(old) + len(new))
     has_run = shared >= _RUN and not _runs(old).isdisjoint(_runs(new))
+    if shared == len(old) >= _LEAST_CONTAINED and repeats_are_rare:
+        return Relation.VERSION
     if is_same_path:
         in_place = sum(map(Key.__eq__, old, new))
         pairs_in_place = sum(a[1:3] == b[1:3] for a, b in zip(old, new, strict=False))
-        changed = min(len(old), len(new)) - shared
+        changed = shorter - shared
         if shared == len(old) or (
             (has_run or repeats_are_rare or 2 * in_place >= shorter)
             and 2 * shared >= shorter
@@ -146,8 +171,8 @@ def _corrections(keys: list[Key], known: dict[int, int], earlier: list[int], mis
 
 
 def _unclear(path: str, earlier: Import, shared: Counter[Key]) -> OntolensError:
-    other = "what it held before" if earlier.path == path else earlier.path or "the votes made directly"
+    other = "what it held before" if earlier.path == path else PurePath(earlier.path).name or "the votes made directly"
     return OntolensError(
-        f"{path} is much like {other}, with {counted(shared.total(), 'equal row')}, but not the same. If both tell of"
-        " the same judgments, give --overlap known. If these were made anew, give --overlap new."
+        f"{PurePath(path).name} is much like {other}, with {counted(shared.total(), 'equal row')}, but not the same."
+        " If both tell of the same judgments, give --overlap known. If these were made anew, give --overlap new."
     )

@@ -60,7 +60,7 @@ class Reader:
 
     def setting(self, key: str, default: Any = None) -> Any:
         stored = self.value("SELECT value FROM settings WHERE key = ?", key)
-        return default if stored is None else json.loads(stored)
+        return default if stored in (None, "null") else json.loads(stored)
 
     # Terms and triples
 

@@ -1,0 +1,152 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import refused, save_noise, write
+from PIL import Image
+from studies import values_of, vote_rows, write_votes
+
+from complexity.correlation import spearman
+from ontolens import Collection
+
+
+def in_order(values):
+    return np.array([values[f"chips/c{n}.png"] for n in range(30)])
+
+
+@pytest.fixture
+def judged(ripples):
+    """The even chips."""
+    ripples.rate(write_votes("votes.csv", vote_rows(range(0, 30, 2), 600)))
+    return ripples
+
+
+def test_complexity_finds_chips_that_no_one_judged(judged, cli):
+    report = json.loads(cli("predict", "collection", "--format", "json").out)
+    assert (report["images"], report["learned_from"], report["judgments"]) == (30, 15, 600)
+    assert report["spearman"] > 0.8
+    estimates, errors = (in_order(values_of(judged, prop)) for prop in ("ol:complexity", "ol:complexityError"))
+    assert spearman(estimates, np.arange(30.0)) > 0.95
+    assert estimates[::2].mean() == pytest.approx(1000, abs=0.1)
+    assert errors[1::2].mean() > errors[::2].mean() > 0
+    hits = judged.search("c12", where="?image ol:bottomType ol:Ripples ; ol:complexity ?e FILTER(?e > 1150)", k=30)
+    assert {"chips/c25.png", "chips/c29.png"} <= {hit.name for hit in hits if "ol:eloScore" not in hit.annotations}
+    assert (len(values_of(judged, "ol:eloScore")), judged.info().judgments) == (15, {"complexity": 600})
+
+
+def test_any_number_can_be_predicted_and_the_stated_accuracy_is_that_of_the_stored_values(ripples):
+    report = ripples.predict("Strength")
+    truth, predicted = values_of(ripples, ":strength"), values_of(ripples, ":strengthPredicted")
+    assert in_order(predicted) == pytest.approx(np.linspace(0, 1, 30), abs=0.15)
+    assert report.rmse == pytest.approx(
+        np.sqrt(np.mean([(predicted[name] - truth[name]) ** 2 for name in truth])), rel=0.01
+    )
+    assert len(ripples.names(has="strengthPredictedError>0")) == 30
+    with refused(ripples, "cannot be edited"):
+        ripples.edit("c1", {":strengthPredicted": 1})
+    with refused(ripples, "itself a prediction"):
+        ripples.predict("strengthPredicted")
+
+
+def test_an_image_unlike_the_examples_is_flagged(ripples):
+    Image.fromarray(
+        np.kron(np.random.default_rng(0).integers(255, size=(4, 4, 3)), np.ones((16, 16, 1))).astype(np.uint8)
+    ).save("odd.png")
+    ripples.add("odd.png")
+    report = ripples.predict("strength")
+    assert "odd.png" in report.unfamiliar
+    assert len(report.unfamiliar) <= 3
+    assert ripples.names(has="strengthPredictedUnfamiliar=true") == sorted(report.unfamiliar)
+
+
+def test_neither_annotations_nor_copies_nor_groupmates_leak(collection):
+    random = np.random.default_rng(0)
+    groups, vectors, target = np.repeat(np.arange(30), 3), random.standard_normal((30, 40)), random.standard_normal(30)
+    names, columns = [f"v{n}" for n in range(90)], {"y": target[groups], "hint": target[groups], "transect": groups}
+    collection.add_vectors(names, vectors[groups], columns)
+    report = collection.predict("y")
+    assert (report.groups, report.spearman < 0.3) == (30, True)
+    assert "That is weak" in str(report)
+    collection.add_vectors(names, vectors[groups] + random.normal(0, 0.01, (90, 40)))
+    assert collection.predict("y").spearman > 0.9
+    assert collection.predict("y", group="transect").spearman < 0.3
+
+
+def test_names_and_the_order_of_adding_play_no_part(ripples):
+    Path("other").mkdir()
+    for n in range(30):
+        shutil.copy(f"chips/c{n}.png", f"other/{99 - n}.png")
+    rows = [f"other/{99 - int(name[7:-4])}.png,{value}" for name, value in values_of(ripples, ":strength").items()]
+    with Collection("reversed", create=True) as other:
+        other.add("other", table=write("other.csv", "\n".join(["file,strength", *rows])), pixel_size=0.15)
+        assert other.predict("strength").rmse == pytest.approx(ripples.predict("strength").rmse)
+
+
+def test_a_prediction_goes_with_what_it_was_learned_from(ripples):
+    def predicted():
+        return len(values_of(ripples, ":strengthPredicted"))
+
+    ripples.predict("strength")
+    ripples.edit("c1", {"site": "Z"})
+    ripples.add(save_noise("chips/c0.png", 1))  # c0 and c3 have no strength, so they are no examples.
+    ripples.remove("c3")
+    assert predicted() == 28
+    assert ripples.outdated() == [
+        "No :strengthPredicted is known for 1 new or changed image. Run `ontolens predict --from :strength`."
+    ]
+    for change in (
+        lambda: ripples.edit("c1", {"strength": 5}),
+        lambda: ripples.remove("c2"),
+        lambda: ripples.add(save_noise("chips/c4.png", 2)),
+        lambda: ripples.add(descriptor="pixels"),
+    ):
+        ripples.predict("strength")
+        change()
+        assert predicted() == 0
+        assert "is withdrawn" in ripples.outdated()[0]
+    ripples.withdraw(":strengthPredicted")
+    assert ripples.outdated() == []
+
+
+def test_new_judgments_make_predictions_anew(judged):
+    judged.predict()
+    judged.predict("ol:eloScore")
+    before = [values_of(judged, prop) for prop in ("ol:complexity", ":eloScorePredicted")]
+    assert not any("Wrote" in note for note in judged.rate("votes.csv").notes)
+    judged.rate(write_votes("more.csv", ["r4,c1,c28,left"] * 30))
+    after = [values_of(judged, prop) for prop in ("ol:complexity", ":eloScorePredicted")]
+    assert after[0]["chips/c1.png"] > before[0]["chips/c1.png"] + 300
+    assert after[1] != before[1]
+    assert (len(after[1]), judged.outdated()) == (30, [])
+    judged.remove("c2")
+    assert values_of(judged, "ol:complexity") == values_of(judged, ":eloScorePredicted") == {}
+
+
+def test_a_missing_file_is_named_and_the_rest_are_predicted(judged, cli):
+    Path("chips/c4.png").unlink()
+    assert "c4.png" in cli("predict", "collection", status=1).err
+    assert len(values_of(judged, "ol:complexity")) == 29
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "no judgments.*--from PROP"),
+        ({"from_": "strenght"}, "Did you mean strength"),
+        ({"from_": "site"}, "holds none"),
+        ({"from_": "ol:entropy"}, "No image has a value"),
+        ({"from_": "ol:pixelSize"}, "nothing to learn"),
+        ({"from_": "strength", "group": "ol:pixelSize"}, "all in one group"),
+        ({"from_": "strength", "study": "beauty"}, "not from both"),
+    ],
+)
+def test_refusals(ripples, arguments, message):
+    with refused(ripples, message):
+        ripples.predict(**arguments)
+
+
+def test_too_few_examples(points):
+    with refused(points, "10 images or more, and there are 5"):
+        points.predict("depth")
