@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from complexity.regression import AT_ONCE, Prediction
 from ontolens.adding.add import catch_up_with_files
@@ -46,12 +47,13 @@ def predict(workspace: Workspace, from_: str | None, study: str | None, group: s
             raise OntolensError(listed(features.faults, "\n  "))
         report = PredictReport(source.name, 0, features.names, failed=features.faults or unreadable, notes=notes)
         report.simulated = any(number for *_, number in writer.column_entries(ns.SIMULATED, None))
-        if basis:
-            lesson = lessons.from_property(writer, features, basis, grouping, report)
-            method = f"Gaussian process regression of {lexicon.compact(basis)}"
-        else:
-            lesson = lessons.from_judgments(writer, features, study, grouping, report)
-            method = f"Bradley-Terry on the study {study}, with a prior"
+        with threadpool_limits(1):  # On many small matrices, numpy's and SciPy's threads only hinder each other.
+            if basis:
+                lesson = lessons.from_property(writer, features, basis, grouping, report)
+                method = f"Gaussian process regression of {lexicon.compact(basis)}"
+            else:
+                lesson = lessons.from_judgments(writer, features, study, grouping, report)
+                method = f"Bradley-Terry on the study {study}, with a prior"
         methods = {
             prop: f"{method} on {', '.join(features.names)}" + "; simulated data" * report.simulated,
             f"{prop[:-1]}Error>": "the standard error",

@@ -45,7 +45,7 @@ class Agreement:
 
 @dataclass(frozen=True)
 class RankingChange:
-    """From the ranking with every rater to that without some."""
+    """From the Bradley-Terry ranking with every rater to that without some."""
 
     raters: list[str]
     spearman: float | None

@@ -6,7 +6,7 @@ from math import isnan
 import numpy as np
 
 from complexity import raters
-from complexity.bradley_terry import TYPICAL_SPREAD, bradley_terry
+from complexity.bradley_terry import bradley_terry
 from complexity.correlation import ranks, spearman
 from complexity.elo import EloSettings, elo
 from complexity.judgments import Floats, Indices
@@ -39,7 +39,7 @@ def rate_tally(
         judgments=len(tally.judgments),
         simulated=everyone.simulated,
         reliability=split_half_reliability(random) if len(random) else None,
-        without_flagged=_change(everyone, left_out if len(left_out) else flagged, settings),
+        without_flagged=_change(everyone, left_out if len(left_out) else flagged),
         unlinked=[sorted(named[image] for image in group) for group in unlinked],
         settings=settings,
     )
@@ -101,11 +101,11 @@ def _agreement(tally: Tally) -> list[Agreement]:
     return [Agreement(tally.raters[one], tally.raters[other], _optional(r), pairs) for one, other, r, pairs in rows]
 
 
-def _change(everyone: Tally, dropped: Indices, settings: EloSettings) -> RankingChange | None:
+def _change(everyone: Tally, dropped: Indices) -> RankingChange | None:
     rest = everyone.without(dropped)
     if not len(dropped) or not len(rest.judgments):
         return None
-    before, after = (_ranking_scores(tally, settings) for tally in (everyone, rest))
+    before, after = _ranking_scores(everyone), _ranking_scores(rest)
     both = ~np.isnan(before + after)
     shifts = np.abs(ranks(before[both]) - ranks(after[both]))
     names = [everyone.raters[number] for number in dropped]
@@ -113,14 +113,10 @@ def _change(everyone: Tally, dropped: Indices, settings: EloSettings) -> Ranking
     return RankingChange(names, spearman(before[both], after[both]), mean, round(shifts.max(initial=0)))
 
 
-def _ranking_scores(tally: Tally, settings: EloSettings) -> Floats:
-    """By Elo, or where some pairs were chosen by Bradley-Terry. NaN outside the largest group."""
+def _ranking_scores(tally: Tally) -> Floats:
+    """By Bradley-Terry, in which no shuffle's luck can pass for a change. NaN outside the largest group."""
     linked, scores = tally.judgments.groups()[0], np.full(len(tally.images), np.nan)
-    judgments = tally.judgments.among(linked)
-    if tally.is_random.all():
-        scores[linked] = elo(judgments, settings).mean
-    else:
-        scores[linked] = bradley_terry(judgments, prior_spread=TYPICAL_SPREAD).scores
+    scores[linked] = bradley_terry(tally.judgments.among(linked)).scores.round(2)
     return scores
 
 
