@@ -38,7 +38,7 @@ def spread_out(vectors: NDArray[np.float32], count: int, seed: int) -> Indices:
     if count >= len(distinct):
         return distinct
     centred = (vectors[distinct] - vectors.mean(axis=0)).astype(np.float32)
-    return np.asarray(distinct[kmeans_plusplus(centred, count, random_state=seed)[1]])
+    return np.asarray(distinct[kmeans_plusplus(centred, count, random_state=seed % 2**32)[1]])
 
 
 def next_pair(

@@ -181,7 +181,7 @@ class Collection:
         return rate_workspace(self._workspace, arguments.paths(*judgments), study, outputs, by, options)
 
     def predict(
-        self, from_: str | None = None, *, study: str | None = None, group: str | None = None
+        self, from_: str | None = None, *, study: str | None = None, group: str | Sequence[str] | None = None
     ) -> "PredictReport":
         """Estimate every image's complexity from a study's judgments, or else the numeric property `from_`.
 
@@ -190,7 +190,7 @@ class Collection:
         from ontolens.predicting.predict import predict
 
         with self._workspace.turn():
-            return predict(self._workspace, from_, study, group)
+            return predict(self._workspace, from_, study, ",".join(arguments.texts(group or ())) or None)
 
     def study(self, name: str = DEFAULT_STUDY) -> "Study":
         """For collecting judgments a pair at a time."""

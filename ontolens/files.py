@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -33,14 +33,6 @@ class Locator:
 
 def located(root: Path, stored: str) -> Path:
     return Path(os.path.normpath(root / stored))
-
-
-def is_as_recorded(path: Path, size: int | None, modified: int | None) -> bool:
-    """Whether a file is there with this size and time, and so need not be read again."""
-    with suppress(OSError):
-        status = path.stat()
-        return (status.st_size, status.st_mtime_ns) == (size, modified)
-    return False
 
 
 def content_hash(path: StrPath) -> str:

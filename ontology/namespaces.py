@@ -53,4 +53,6 @@ METHOD = f"<{OL}method>"
 ELO_SCORE = f"<{OL}eloScore>"
 COMPLEXITY = f"<{OL}complexity>"
 
+SIMULATED_MARK = "; simulated data"  # Ends the ol:method of a property that stands on simulated judgments or images.
+
 SET_BY_ADD = (NAME, FILE_PATH, PIXEL_SIZE)

@@ -29,7 +29,10 @@ def compression_ratios(scene: Scene) -> tuple[float | None, float | None]:
     shape = scene.shown.shape
     if min(shape) < MEDIAN_PIXELS or max(shape) > _JPEG_LONGEST_SIDE:
         return None, None
-    coloured = cv2.applyColorMap(cv2.medianBlur(scene.bytes, MEDIAN_PIXELS), _COLOURS)
+    smooth = cv2.medianBlur(scene.bytes, MEDIAN_PIXELS)
+    if smooth.min() == smooth.max():  # Only the files' overheads would be compared.
+        return None, None
+    coloured = cv2.applyColorMap(smooth, _COLOURS)
     jpeg, png = cv2.imencode(".jpg", coloured, _JPEG)[1], cv2.imencode(".png", coloured, _PNG)[1]
     error = cv2.norm(coloured, np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), cv2.NORM_L2) / sqrt(coloured.size)
     ratio = len(jpeg) / len(png)

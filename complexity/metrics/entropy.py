@@ -29,7 +29,7 @@ def entropy(scene: Scene) -> float | None:
     joint = (joint + joint.T) / (2 * joint.sum())
     together = _shannon(joint)
     mutual = 2 * _shannon(joint.sum(axis=0)) - together
-    return float((together / 2 - mutual) / np.log(LEVELS))
+    return float((together / 2 - mutual) / np.log(LEVELS)) + 0.0
 
 
 def _shannon(shares: Floats) -> float:

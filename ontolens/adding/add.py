@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ontolens.adding import finding
-from ontolens.adding.identity import Arrival, Identities, fingerprint_files
+from ontolens.adding.identity import Arrival, Identities, fingerprint_files, has_changed
 from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, job_for, refuse_given_vectors
 from ontolens.adding.report import AddReport
 from ontolens.annotating.annotate import place_terms
@@ -20,7 +20,6 @@ from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
 from ontolens.cache.memo import Memo
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.files import is_as_recorded, located
 from ontolens.images.describing import Job, describe_files
 from ontolens.progress import track
 from ontolens.storage.database import Database
@@ -168,8 +167,7 @@ def catch_up_with_files(database: Database, cache: Path) -> tuple[list[str], lis
     """Add again if a file has changed on disk. Gives notes for the user, and why any file cannot be read."""
     with database.read() as reader:
         images = [image for image in reader.all_images() if image.path]
-    paths = ((located(database.root, str(image.path)), image) for image in images)
-    if all(is_as_recorded(path, image.size, image.modified) or not path.exists() for path, image in paths):
+    if not any(has_changed(database.root, image) for image in images):
         return [], []
     report = Addition(database, [], None, AddOptions(), {}).run(cache)
     changed = f"Described {counted(report.changed, 'image')} again, since the file had changed."

@@ -47,6 +47,17 @@ def fingerprint_files(reader: Reader, files: Files) -> tuple[dict[str, Fingerpri
     return fingerprints, faults
 
 
+def has_changed(root: Path, image: ImageRecord) -> bool:
+    """Whether the image's file is there, with other content than was added."""
+    path = located(root, str(image.path))
+    try:
+        status = path.stat()
+        is_as_recorded = (status.st_size, status.st_mtime_ns) == (image.size, image.modified)
+        return not is_as_recorded and content_hash(path) != image.content_hash
+    except OSError:
+        return False
+
+
 class Identities:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader

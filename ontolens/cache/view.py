@@ -14,7 +14,7 @@ from ontolens.cache.graph import load_graph
 from ontolens.cache.vectors import load_vectors
 from ontolens.storage.reader import Reader
 from ontology.lexicon import Lexicon, fold
-from ontology.namespaces import COMPLEXITY, ELO_SCORE, NAME, SET_BY_ADD
+from ontology.namespaces import COMPLEXITY, ELO_SCORE, METHOD, NAME, SET_BY_ADD, SIMULATED_MARK
 from ontology.sparql.columns import Column, Mask
 from ontology.terms import Term, is_literal, lexical
 
@@ -56,6 +56,13 @@ class View:
         """The headings of the computed properties, but for the two scores that users always want to see."""
         computed = set(filter(self.lexicon.is_computed, self.lexicon.properties)) - {*SET_BY_ADD, ELO_SCORE, COMPLEXITY}
         return {prop: self.lexicon.heading(prop) for prop in computed}
+
+    @cached_property
+    def simulated_scores(self) -> list[str]:
+        """The headings of the computed properties that stand on simulated data."""
+        lexicon = self.lexicon
+        methods = ((prop, method) for prop in lexicon.properties for method in lexicon.facts(prop, METHOD))
+        return sorted(lexicon.heading(prop) for prop, method in methods if lexical(method).endswith(SIMULATED_MARK))
 
     @cached_property
     def images(self) -> Mask:

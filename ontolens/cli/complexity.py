@@ -62,9 +62,14 @@ def rate(
     ] = None,
     outcomes: Annotated[
         list[str] | None,
-        typer.Option("--outcome", metavar="VALUE=SIDE", help="What a code means, as in 1=left, 0=same or 2=right."),
+        typer.Option(
+            "--outcome", metavar="VALUE=SIDE", help="What a code means, as in 1=left, 0=same or timeout=skip."
+        ),
     ] = None,
     rater: Annotated[str | None, typer.Option(metavar="NAME", help="Who judged, if the file does not say.")] = None,
+    question: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The one to take, from a file of several.")
+    ] = None,
     drawn: Annotated[
         str | None, typer.Option(metavar="random|chosen", help="How the pairs were drawn. Elo uses only random ones.")
     ] = None,
@@ -89,7 +94,7 @@ def rate(
         "map": dict(pairs("--map", "COL=ROLE", maps)),
         "outcomes": dict(pairs("--outcome", "VALUE=SIDE", outcomes)),
     }
-    given |= {"rater": rater, "drawn": drawn, "overlap": overlap, "encoding": encoding}
+    given |= {"rater": rater, "question": question, "drawn": drawn, "overlap": overlap, "encoding": encoding}
     if collection is not None and not collection.is_file():
         with opened(collection) as opened_collection:
             ratings = opened_collection.rate(*files, by=by, **given)

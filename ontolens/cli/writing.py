@@ -84,7 +84,8 @@ def remove(
         raise OntolensError("Say what to remove in one way: by naming images, with --has or --where, or with --source.")
     with opened(collection) as opened_collection:
         if source:
-            say(f"Withdrew {counted(opened_collection.withdraw(str(options.once('--source', source))), 'value')}.")
+            count = opened_collection.withdraw(str(options.once("--source", source)))
+            say(f"Withdrew {counted(count, 'value')}." + " Other files may say the same; see `info`." * (not count))
         else:
             pattern = options.where_text(where)
             if is_filtered and not yes and (count := len(opened_collection.names(where=pattern, has=has))):

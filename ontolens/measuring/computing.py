@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from complexity import cues, metrics
 from complexity.judgments import Floats
 from complexity.metrics.scene import Scene
+from ontolens.adding.identity import has_changed
 from ontolens.cache.memo import Memo
-from ontolens.files import content_hash, is_as_recorded, located
+from ontolens.files import located
 from ontolens.images.reading import Raster, UnreadableImageError, read_raster
 from ontolens.images.workers import in_batches
 from ontolens.progress import track
@@ -40,6 +41,13 @@ def _cues(raster: Raster, image: ImageRecord) -> ArrayLike:
 
 
 CUES = Recipe(f"cues {cues.VERSION} {metrics.VERSION}", "Looking at images", _cues)
+
+
+def _glance(raster: Raster, image: ImageRecord) -> ArrayLike:
+    return raster.picture(image.levels).resized(32, 32).grey.ravel()
+
+
+GLANCE = Recipe("glance 1", "Looking for copies", _glance)
 
 
 def of_scene(measure: Callable[[Scene], Sequence[float | None]]) -> Recipe:
@@ -85,7 +93,7 @@ def _compute_batch(
         path = located(root, str(image.path))
         try:
             raster = read_raster(path, image.page or 0)
-            if not is_as_recorded(path, image.size, image.modified) and content_hash(path) != image.content_hash:
+            if has_changed(root, image):
                 raise UnreadableImageError(f"{path} has changed since it was added. Run `ontolens add`.")
             results.append(np.asarray(function(raster, image), np.float64).tobytes())
         except UnreadableImageError as error:

@@ -17,6 +17,7 @@ class Features:
 
     def __init__(self, reader: Reader, cache: Path) -> None:
         self._reader = reader
+        self.cache = cache
         descriptor = reader.setting("descriptor")["name"]
         images = reader.all_images()
         self._has_files = descriptor != GIVEN_VECTORS

@@ -67,7 +67,7 @@ def from_property(
     blocks, target = features.of(examples), np.array([values[image.id] for image in examples])
     if not np.ptp(target):
         raise OntolensError(f"Every image has the value {target[0]:g}, so there is nothing to learn.")
-    held = validation.held_out_values(blocks, target, _groups(reader, examples, grouping, report))
+    held = validation.held_out_values(blocks, target, _groups(reader, features, examples, grouping, report))
     report.spearman, report.r_squared = spearman(target, held.value), explained(target, held.value)
     report.rmse = float(np.sqrt(np.mean((held.value - target) ** 2)))
     report.coverage = float(np.mean(np.abs(held.value - target) <= 1.96 * held.error))
@@ -95,7 +95,7 @@ def from_judgments(
         report.notes.append(
             f"Only their looks place {counted(len(unlinked), 'group')} never compared with the largest."
         )
-    if held := validation.held_out_scores(blocks, judgments, _groups(reader, examples, grouping, report)):
+    if held := validation.held_out_scores(blocks, judgments, _groups(reader, features, examples, grouping, report)):
         judged = bradley_terry(judgments.among(linked), prior_spread=TYPICAL_SPREAD).scores
         report.spearman = spearman(judged, held.value[linked])
         report.pairs_right = validation.share_foreseen(held.value, judgments)
@@ -104,8 +104,10 @@ def from_judgments(
     return Lesson(examples, own, regression, start - own.value[linked].mean(), Ballots(reader, study).images())
 
 
-def _groups(reader: Reader, examples: list[ImageRecord], grouping: Sequence[Term], report: PredictReport) -> Indices:
-    groups = group_numbers(reader, examples, grouping)
+def _groups(
+    reader: Reader, features: Features, examples: list[ImageRecord], grouping: Sequence[Term], report: PredictReport
+) -> Indices:
+    groups = group_numbers(reader, features.cache, examples, grouping)
     report.learned_from, report.groups = len(examples), int(groups.max()) + 1
     report.folds = min(FOLDS, report.groups)
     if report.groups < 2:

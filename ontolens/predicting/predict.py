@@ -55,7 +55,7 @@ def predict(workspace: Workspace, from_: str | None, study: str | None, group: s
                 lesson = lessons.from_judgments(writer, features, study, grouping, report)
                 method = f"Bradley-Terry on the study {study}, with a prior"
         methods = {
-            prop: f"{method} on {', '.join(features.names)}" + "; simulated data" * report.simulated,
+            prop: f"{method} on {', '.join(features.names)}" + ns.SIMULATED_MARK * report.simulated,
             f"{prop[:-1]}Error>": "the standard error",
             f"{prop[:-1]}Unfamiliar>": "whether the image is far from all that were learned from",
         }

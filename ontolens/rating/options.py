@@ -15,9 +15,11 @@ class JudgmentOptions(TypedDict, total=False):
     map: Mapping[str, str]
     """A role for a column, such as {"who": "rater"}."""
     outcomes: Mapping[str, str]
-    """"left", "same" or "right" for each of a file's own codes."""
+    """Left, same, right or skip, for each of a file's own codes."""
     rater: str | None
     """Who made the judgments, if the file does not say."""
+    question: str | None
+    """The one to take, from a file that has several."""
     drawn: str | None
     """"random" or "chosen", if the file does not say how its pairs were drawn."""
     overlap: str | None
@@ -56,7 +58,7 @@ def check_options(options: RateOptions) -> None:
 
 def study_name(words: str) -> str:
     """The form in which a study is stored, and which begins the names of its properties."""
-    name = re.sub(r"[ _]+", "_", words.strip().lower())
+    name = re.sub(r"[ _-]+", "_", words.strip().lower())
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
         raise OntolensError(f"A study's name has up to 60 letters, digits, spaces and hyphens, and {words!r} does not.")
     return name

@@ -10,41 +10,71 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.rating.importing import import_judgments
 from ontolens.rating.options import RateOptions, study_name
 from ontolens.rating.ratings import Ratings, Score
-from ontolens.rating.reading import JudgmentsFile
+from ontolens.rating.reading import ImportReport, Sheet
 from ontolens.rating.scoring import rate_tally, score
 from ontolens.rating.tally import Tally
-from ontolens.rating.versions import History, match
-from ontolens.storage.judgments import Ballots, Import, Vote, studies
+from ontolens.rating.versions import History, Match
+from ontolens.storage.judgments import Ballots, Import, Place, Vote, studies
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import SourceKind
 from ontolens.storage.writer import Writer
-from ontology.lexicon import did_you_mean
+from ontology.lexicon import did_you_mean, fold
+from ontology.namespaces import SIMULATED_MARK
 
 
-def chosen_study(files: Sequence[JudgmentsFile], study: str | None) -> str:
+def chosen_study(sheets: Sequence[Sheet], study: str | None) -> str:
     """An export goes back to the study that it came from, unless the user names another."""
     if study is not None:
         return study_name(study)
-    named = {file.exported_study() or DEFAULT_STUDY for file in files}
+    named = {study_name(each.question) if "id" in each.layout and each.question else DEFAULT_STUDY for each in sheets}
     if len(named) > 1:
         raise OntolensError(f"The files are of several studies: {listed(sorted(named))}. Import them one at a time.")
     return named.pop() if named else DEFAULT_STUDY
 
 
-def rate_files(files: Sequence[JudgmentsFile], study: str, options: RateOptions) -> Ratings:
+def checked_questions(sheets: Sequence[Sheet], study: str, asked: list[str], is_named: bool) -> list[str]:
+    """A study has one question, so another joins it only if the user names the study.
+
+    `asked` are the wordings that it has so far, with "" for judgments that gave none. Gives those that it has now.
+    """
+    asked = list(asked)
+    for sheet in sheets:
+        question = fold(sheet.question)
+        if question and question not in (*asked, fold(study)):
+            if asked and not is_named:
+                raise OntolensError(
+                    f"{sheet.table.name} asks {sheet.question!r}, and the study {study} already has other judgments."
+                    f" Give --study {study} to pool them, or another name to keep them apart."
+                )
+            sheet.notes.append(f"The question {sheet.question!r} goes into the study {study}. See --study.")
+        asked += [question] * (question not in asked)
+    return asked
+
+
+def _refuse_empty(reports: list[ImportReport]) -> None:
+    if reports and not any(each.added or each.known or each.corrected for each in reports):
+        raise OntolensError(f"{reports[0].source} holds no answered judgment of two different images.")
+
+
+def rate_files(sheets: Sequence[Sheet], study: str, options: RateOptions) -> Ratings:
     """With no collection, each distinct name is an image."""
     numbers: dict[str, int] = {}
     stored: dict[int, Vote] = {}
-    imports, reports = list[Import](), []
-    for file in files:
-        votes, report = file.votes(study, lambda name: numbers.setdefault(name, len(numbers)))
-        ids = match(votes, str(file.path), History(stored, stored.keys(), imports), options.get("overlap")).known
-        report.known, report.added = len(ids), len(votes) - len(ids)
-        for row, vote in enumerate(votes):
-            stored.setdefault(ids.setdefault(row, len(stored) + 1), vote)
-        imports.append(Import(0, str(file.path), [ids[row] for row in range(len(votes))]))
+    imports, reports, corrected = list[Import](), [], set[int]()
+    for sheet in sheets:
+        votes, report = sheet.votes(lambda name: numbers.setdefault(name, len(numbers)))
         reports.append(report)
-    tally = Tally.of([vote.ballot for vote in stored.values()])
+        if votes:
+            place, history = Place(str(sheet.path), sheet.suffix), History(stored, stored.keys() - corrected, imports)
+            found = Match(votes, place, history, options.get("overlap"))
+            report.known, report.corrected = len(found.known), len(found.corrected)
+            report.added = len(votes) - report.known - report.corrected
+            corrected.update(found.corrected.values())
+            for row, vote in enumerate(votes):
+                stored.setdefault(found.known.setdefault(row, len(stored) + 1), vote)
+            imports.append(Import(0, place, [found.known[row] for row in range(len(votes))]))
+    _refuse_empty(reports)
+    tally = Tally.of([vote.ballot for number, vote in stored.items() if number not in corrected])
     ratings = rate_tally(study, tally, dict(enumerate(numbers)), _settings({}, options), options.get("min_consistency"))
     ratings.imports = reports
     spellings = {name.casefold(): name for name in numbers}
@@ -59,12 +89,13 @@ def rate_study(reader: Reader, study: str, options: RateOptions) -> Ratings:
     settings = _settings(reader.setting("scored", {}).get(study, {}).get("elo", {}), options)
     ratings = rate_tally(study, tally, _names(reader, tally), settings, options.get("min_consistency"))
     if aside := Ballots(reader, study).count() - len(tally.judgments):
-        ratings.notes.append(f"{counted(aside, 'judgment')} of removed images are kept, and do not count.")
+        ratings.notes.append(f"Kept, but not counted: {counted(aside, 'judgment')} of removed images.")
     return ratings
 
 
-def rate_collection(writer: Writer, files: Sequence[JudgmentsFile], study: str, options: RateOptions) -> Ratings:
-    imports = [import_judgments(writer, study, file, options.get("overlap")) for file in files]
+def rate_collection(writer: Writer, sheets: Sequence[Sheet], study: str, options: RateOptions) -> Ratings:
+    imports = [import_judgments(writer, study, sheet) for sheet in sheets]
+    _refuse_empty(imports)
     ratings = rate_study(writer, study, options)
     ratings.imports = imports
     ratings.notes += _store(writer, study, ratings.scores, ratings.settings, options.get("min_consistency"))
@@ -85,10 +116,14 @@ def tally_of(reader: Reader, study: str) -> Tally:
     """Refuses a study that has no judgments."""
     if ballots := Ballots(reader, study).ballots():
         return Tally.of(ballots)
+    if kept := Ballots(reader, study).count():
+        raise OntolensError(
+            f"The study {study!r} has {counted(kept, 'judgment')}, all of removed images. Add those again."
+        )
     others = [each for each in studies(reader) if each != study]
     hint = f" The studies are: {listed(others)}.{did_you_mean(study, others)}" if others else ""
     fix = f"Import some with `{command('rate', study=study)} --judgments FILE`."
-    raise OntolensError(f"The study {study!r} has no judgments of the collection's images. {fix}{hint}")
+    raise OntolensError(f"The study {study!r} has no judgments. {fix}{hint}")
 
 
 def counted_tally(reader: Reader, study: str) -> Tally:
@@ -116,8 +151,9 @@ def _store(
     if scored.get(study) != made:
         writer.withdraw(source_of(SourceKind.PREDICTION, study_property(study, "complexity")))
     writer.set_setting("scored", scored | {study: made})
-    whose = f"the study {study}" + ", with simulated raters" * ballots.has_simulated()
+    whose = f"the study {study}"
     whose += f", less raters of self-consistency under {min_consistency:g}" if min_consistency is not None else ""
+    whose += SIMULATED_MARK * ballots.has_simulated()
     methods = {
         "eloScore": f"{settings}, on the random pairs of {whose}",
         "eloLow": "the 2.5th percentile over the shuffles",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ontolens.annotating.report import ColumnReading, column_lines
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.rating.layout import ROLES, VERDICT_ROLES, Layout, find_layout, is_complete, no_layout
-from ontolens.rating.options import JudgmentOptions, study_name
+from ontolens.rating.layout import EXPORTED_ROLES, ROLES, VERDICT_ROLES, Layout, find_layout, is_complete, no_layout
+from ontolens.rating.options import JudgmentOptions
 from ontolens.rating.verdicts import read_verdicts, truths
 from ontolens.storage.judgments import Vote
 from ontolens.tables.reading import Table, read_tables
@@ -39,74 +39,111 @@ class ImportReport:
         return "\n".join([f"{self.source}: {', '.join(counts)}.", *column_lines(self.columns), *self.notes])
 
 
-class JudgmentsFile:
-    """A file's sheets of judgments. Opening it checks all that needs no collection."""
+@dataclass
+class Sheet:
+    """One table of judgments, all on one question."""
 
-    def __init__(self, path: Path, options: JudgmentOptions) -> None:
-        self.path = path
-        self._options = options
-        self._sheets: list[tuple[Table, Layout]] = []
-        self._notes: list[str] = []
-        faults = []
-        for table in read_tables(path, options.get("encoding")):
-            try:
-                if not is_complete(layout := find_layout(table, options.get("map", {}))):
-                    raise no_layout(table, layout)
-                self._sheets.append((table, layout))
-            except OntolensError as error:
-                faults.append(error)
-                self._notes.append(f"Not read, since its headers tell of no judgments: {table.name}.")
-        if not self._sheets:
-            raise faults[0]
+    path: Path
+    table: Table
+    layout: Layout
+    options: JudgmentOptions
+    notes: list[str] = field(default_factory=list)
 
-    def exported_study(self) -> str | None:
-        """The study that an export names."""
-        table, layout = self._sheets[0]
-        return study_name(table.rows[0][layout["study"]]) if {"id", "study"} <= layout.keys() else None
+    @property
+    def suffix(self) -> str:
+        """What follows the file's path in the table's name: nothing for CSV."""
+        return self.table.name.removeprefix(str(self.path))
 
-    def votes(self, study: str, number_of: Callable[[str], int]) -> tuple[list[Vote], ImportReport]:
+    @property
+    def question(self) -> str:
+        """Empty if the sheet does not say."""
+        return next(filter(None, self._cells("study")), "")
+
+    def _cells(self, role: str, default: str = "") -> list[str]:
+        if role not in self.layout:
+            return [default] * len(self.table.rows)
+        return [cell or default for cell in self.table.cells(self.layout[role])]
+
+    def votes(self, number_of: Callable[[str], int]) -> tuple[list[Vote], ImportReport]:
         """`number_of` gives the image that a cell names."""
-        votes, report = [], ImportReport(str(self.path), notes=list(self._notes))
-        for table, layout in self._sheets:
-            votes += self._sheet_votes(_of_study(table, layout, study, report), layout, number_of, report)
-        if not votes:
-            raise OntolensError(f"{self.path} holds no answered judgment of two different images.")
-        if not any(vote.rater for vote in votes):
+        table, layout, cells = self.table, self.layout, self._cells
+        verdicts, reading = read_verdicts(table, layout, self.options.get("outcomes", {}))
+        drawn = [cell.lower() for cell in cells("drawn", self.options.get("drawn") or "random")]
+        if odd := [cell for cell in cells("drawn") if cell.lower() not in ("random", "chosen", "")]:
+            raise table.fault(layout["drawn"], odd[0], f"a pair is drawn random or chosen, not {odd[0]!r}.")
+        simulated = truths(table, layout["simulated"]) if "simulated" in layout else [False] * len(table.rows)
+        lefts, rights = map(cells, ("left", "right") if "left" in layout else ("chosen", "not_chosen"))
+        answered = [row for row, verdict in enumerate(verdicts) if verdict is not None]
+        first_rows = {name: row for row in reversed(answered) for name in (rights[row], lefts[row])}
+        numbers, raters = _numbers(table, first_rows, number_of), cells("rater", self.options.get("rater") or "")
+        origins = (f"{self.path.name}{self.suffix}, row {number}" for number in table.row_numbers)
+        columns: list[Iterable[object]] = [map(numbers.get, lefts), map(numbers.get, rights), raters, lefts, rights]
+        columns += [verdicts, drawn, simulated, cells("time"), cells("id"), origins]
+        every = map(Vote._make, zip(*columns, strict=True))
+        votes = [vote for vote in every if vote.outcome is not None and vote.left_image != vote.right_image]
+
+        report = ImportReport(table.name, columns=self._readings(reading), notes=list(self.notes))
+        report.unanswered, report.self_pairs = len(verdicts) - len(answered), len(answered) - len(votes)
+        if not any(raters):
             report.notes.append(
                 "No rater is named, so there are no figures on raters. See --map COL=rater and --rater."
             )
         return votes, report
 
-    def _sheet_votes(
-        self, table: Table, layout: Layout, number_of: Callable[[str], int], report: ImportReport
-    ) -> list[Vote]:
-        def cells(role: str, default: str = "") -> list[str]:
-            return [cell or default for cell in table.cells(layout[role])] if role in layout else [default] * count
+    def _readings(self, verdicts: str) -> list[ColumnReading]:
+        roles = {column: role for role, column in self.layout.items()}
+        holds = {
+            role: verdicts if role in VERDICT_ROLES and verdicts else text
+            for role, text in (ROLES | EXPORTED_ROLES).items()
+        }
+        return [
+            ColumnReading(header, roles.get(column), holds[roles.get(column, "ignore")])
+            for column, header in enumerate(self.table.header)
+            if header
+        ]
 
-        count = len(table.rows)
-        verdicts, reading = read_verdicts(table, layout, self._options.get("outcomes", {}))
-        for role, column in sorted(layout.items(), key=lambda each: each[1]):
-            holds = reading if role in VERDICT_ROLES and reading else ROLES[role]
-            if (each := ColumnReading(table.header[column], role, holds)) not in report.columns:
-                report.columns.append(each)
-        drawn = [cell.lower() for cell in cells("drawn", self._options.get("drawn") or "random")]
-        if odd := [cell for cell in cells("drawn") if cell.lower() not in ("random", "chosen", "")]:
-            raise table.fault(layout["drawn"], odd[0], f"a pair is drawn random or chosen, not {odd[0]!r}.")
-        simulated = truths(table, layout["simulated"]) if "simulated" in layout else [False] * count
-        lefts, rights = map(cells, ("left", "right") if "left" in layout else ("chosen", "not_chosen"))
-        raters, times, tokens = cells("rater", self._options.get("rater") or ""), cells("time"), cells("id")
-        answered = [row for row, verdict in enumerate(verdicts) if verdict is not None]
-        numbers = _numbers(
-            table, {name: row for row in reversed(answered) for name in (rights[row], lefts[row])}, number_of
+
+def read_sheets(path: Path, options: JudgmentOptions, study: str) -> list[Sheet]:
+    """Checks all that needs no collection."""
+    tables, sheets, faults = read_tables(path, options.get("encoding")), [], []
+    for table in tables:
+        mapped = options.get("map", {})
+        is_other = len(tables) > 1 and not all(map(table.columns_headed, mapped))
+        layout = find_layout(table, {} if is_other else mapped)
+        if is_complete(layout):
+            sheets.append(Sheet(path, table, layout, options))
+        elif {"left", "right"} <= layout.keys():  # Pairs with no verdict that we understand are never passed over.
+            raise no_layout(table, layout)
+        else:
+            faults.append((table, layout))
+    if not sheets:
+        raise no_layout(*faults[0])
+    sheets = _of_question(sheets, options.get("question") or study, is_asked=bool(options.get("question")))
+    sheets[-1].notes += [f"Not read, since its headers tell of no judgments: {table.name}." for table, _ in faults]
+    return sheets
+
+
+def _of_question(sheets: list[Sheet], question: str, *, is_asked: bool) -> list[Sheet]:
+    """Answers to different questions are never pooled unasked."""
+    asking = [sheet for sheet in sheets if "study" in sheet.layout]
+    folded = {cell: fold(cell) for sheet in asking for cell in set(sheet.table.cells(sheet.layout["study"]))}
+    if len(set(folded.values()) - {""}) < 2 and not is_asked:
+        return sheets
+    if fold(question) not in folded.values():
+        raise OntolensError(
+            f"{sheets[0].path} holds {'no such question, but' if is_asked else 'several questions'}:"
+            f" {listed(sorted(filter(None, folded))) or 'none'}. Take one with --question, and give it a --study of its"
+            " own unless it is complexity. To pool them, give --map COL=ignore."
         )
-        place = table.name.replace(str(self.path), self.path.name, 1)
-        columns: list[Iterable[object]] = [map(numbers.get, lefts), map(numbers.get, rights), raters, lefts, rights]
-        columns += [verdicts, drawn, simulated, times, tokens, (f"{place}, row {n}" for n in table.row_numbers)]
-        every = map(Vote._make, zip(*columns, strict=True))
-        votes = [vote for vote in every if vote.outcome is not None and vote.left_image != vote.right_image]
-        report.unanswered += count - len(answered)
-        report.self_pairs += len(answered) - len(votes)
-        return votes
+    kept_sheets = []
+    for sheet in asking:
+        table, column = sheet.table, sheet.layout["study"]
+        kept = [n for n, row in enumerate(table.rows) if folded[row[column]] == fold(question)]
+        rows, numbers = [table.rows[n] for n in kept], [table.row_numbers[n] for n in kept]
+        kept_sheets += [replace(sheet, table=replace(table, rows=rows, row_numbers=numbers))] * bool(kept)
+    if left := sum(len(each.table.rows) for each in sheets) - sum(len(each.table.rows) for each in kept_sheets):
+        kept_sheets[-1].notes.append(f"Left {counted(left, 'row')} on other questions than {question!r}.")
+    return kept_sheets
 
 
 def _numbers(table: Table, first_rows: dict[str, int], number_of: Callable[[str], int]) -> dict[str, int]:
@@ -123,19 +160,3 @@ def _numbers(table: Table, first_rows: dict[str, int], number_of: Callable[[str]
     if faults:
         raise OntolensError(f"{table.name}, " + "\n  ".join(faults))
     return numbers
-
-
-def _of_study(table: Table, layout: Layout, study: str, report: ImportReport) -> Table:
-    """Answers to different questions are never pooled unasked."""
-    cells = table.cells(layout["study"]) if "study" in layout else []
-    folded = {cell: fold(cell) for cell in set(cells)}
-    if len(set(folded.values()) - {""}) < 2:
-        return table
-    header, kept = table.header[layout["study"]], [row for row, cell in enumerate(cells) if folded[cell] == fold(study)]
-    if not kept:
-        raise OntolensError(
-            f"{table.name}: the column {header!r} holds several questions: {listed(sorted(folded))}."
-            f" Take one with --study, or pool them with --map {header!r}=ignore."
-        )
-    report.notes.append(f"Left {counted(len(cells) - len(kept), 'row')} whose {header!r} is not {study}. See --study.")
-    return replace(table, rows=[table.rows[row] for row in kept], row_numbers=[table.row_numbers[row] for row in kept])

@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from ontolens.arguments import check_keywords, optional_path, paths
-from ontolens.computed import predictions_in_force
+from ontolens.cache.view import View
+from ontolens.computed import DEFAULT_STUDY, predictions_in_force
 from ontolens.errors import OntolensError, plain_errors
 from ontolens.files import StrPath
 from ontolens.rating.options import JudgmentOptions, RateOptions, check_options
-from ontolens.rating.rate import chosen_study, rate_collection, rate_files, rate_study
+from ontolens.rating.rate import checked_questions, chosen_study, rate_collection, rate_files, rate_study
 from ontolens.rating.ratings import Ratings
-from ontolens.rating.reading import JudgmentsFile
+from ontolens.rating.reading import Sheet, read_sheets
 from ontolens.searching.conditions import used_property
+from ontolens.storage.judgments import Ballots
+from ontolens.storage.reader import Reader
 from ontolens.workspace import Workspace
 
 
@@ -33,8 +36,9 @@ def rate(
     if not given:
         raise OntolensError("Nothing to rate. Give a collection, or --judgments FILE.")
     with plain_errors():
-        files = _opened(given, outputs, options)
-        ratings = rate_files(files, chosen_study(files, study), options)
+        sheets, name = _opened(given, study, outputs, options)
+        checked_questions(sheets, name, [], study is not None)
+        ratings = rate_files(sheets, name, options)
         if any(outputs):
             from ontolens.reports.complexity_study import report_on_files
 
@@ -50,23 +54,27 @@ def rate_workspace(
     by: str | None,
     options: RateOptions,
 ) -> Ratings:
+    def draw(reader: Reader, ratings: Ratings) -> None:
+        if any(outputs):
+            from ontolens.reports.complexity_study import report_on_collection
+
+            report_on_collection(View(reader, workspace.cache), ratings, grouping, *outputs)
+
     with workspace.read() as view:
-        files = _opened(given, outputs, options)
+        sheets, name = _opened(given, study, outputs, options)
         grouping = None if by is None else used_property(view, by)
         predictions = predictions_in_force(view.reader)
-        study = chosen_study(files, study)
-        is_storing = bool(files) or workspace.database.is_writable
-        if not is_storing:
-            ratings = rate_study(view.reader, study, options)
+        if not (sheets or workspace.database.is_writable):
+            ratings = rate_study(view.reader, name, options)
             ratings.notes.append("The collection is read-only, so these scores are not stored.")
-    if is_storing:
-        with workspace.write("rate") as writer:
-            ratings = rate_collection(writer, files, study, options)
-    if any(outputs):
-        from ontolens.reports.complexity_study import report_on_collection
-
-        with workspace.read() as view:
-            report_on_collection(view, ratings, grouping, *outputs)
+            draw(view.reader, ratings)
+            return ratings
+    with workspace.write("rate") as writer:
+        if sheets:
+            asked = writer.setting(f"questions {name}", [""]) if Ballots(writer, name).count() else []
+            writer.set_setting(f"questions {name}", checked_questions(sheets, name, asked, study is not None))
+        ratings = rate_collection(writer, sheets, name, options)
+        draw(writer, ratings)  # Within the write, so that a report that fails leaves nothing imported.
     if predictions:
         from ontolens.predicting.predict import predict_again
 
@@ -74,7 +82,10 @@ def rate_workspace(
     return ratings
 
 
-def _opened(given: Sequence[Path], outputs: Outputs, options: RateOptions) -> list[JudgmentsFile]:
+def _opened(
+    given: Sequence[Path], study: str | None, outputs: Outputs, options: RateOptions
+) -> tuple[list[Sheet], str]:
+    """The sheets, and the study that they go into."""
     check_keywords(options, RateOptions)
     check_options(options)
     for name in JudgmentOptions.__annotations__:
@@ -84,4 +95,5 @@ def _opened(given: Sequence[Path], outputs: Outputs, options: RateOptions) -> li
         from ontolens.reports.page import check_places
 
         check_places(*outputs)
-    return [JudgmentsFile(path, options) for path in given]
+    sheets = [sheet for path in given for sheet in read_sheets(path, options, study or DEFAULT_STUDY)]
+    return sheets, chosen_study(sheets, study)

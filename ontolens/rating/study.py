@@ -10,15 +10,18 @@ from typing import Any, Unpack
 import numpy as np
 
 from complexity.pairs import MOST_CANDIDATES, Drawn, PairRules, next_pair, spread_out
+from ontolens.arguments import check_keywords, texts
 from ontolens.errors import OntolensError
 from ontolens.names import Names
 from ontolens.rating.importing import new_token
-from ontolens.rating.options import study_name
+from ontolens.rating.options import check_options, study_name
+from ontolens.rating.rate import rate_again
 from ontolens.rating.tally import Tally
 from ontolens.rating.verdicts import OUTCOMES
 from ontolens.searching.filtering import FilterOptions, select
 from ontolens.storage.judgments import Ballots, State, Vote
 from ontolens.storage.reader import Reader
+from ontolens.tables.reading import as_cell
 from ontolens.workspace import Workspace
 from ontology.lexicon import fold
 
@@ -63,7 +66,7 @@ class Study:
         random_share: float | None = None,
         repeat_share: float | None = None,
     ) -> None:
-        """Change what is given. Until `images` is set, or if it is empty, pairs come from the whole collection."""
+        """Change what is given. Until `images` is set, pairs come from the whole collection."""
         if choice not in (None, "random", "chosen"):
             raise OntolensError(f"choice is 'random' or 'chosen', not {choice!r}.")
         shares = {"random_share": random_share, "repeat_share": repeat_share}
@@ -78,8 +81,8 @@ class Study:
             if question is not None:
                 setting["question"] = question
             if images is not None:
-                setting["images"] = sorted({names.image(each).id for each in images})
-                if len(setting["images"]) == 1:
+                setting["images"] = sorted({names.image(each).id for each in texts(images)})
+                if len(setting["images"]) < 2:
                     raise OntolensError("A study needs two images or more.")
             writer.set_setting(f"study {self.name}", setting)
 
@@ -87,6 +90,8 @@ class Study:
         """Up to `count` names of images that differ as much as those that pass the filter do."""
         if not isinstance(count, numbers.Integral) or not 1 <= count <= MOST_CANDIDATES:
             raise OntolensError(f"A sample has from 1 to {MOST_CANDIDATES:,} images, not {count!r}.")
+        check_keywords(filters, FilterOptions)
+        check_options({"seed": seed})
         with self._workspace.read() as view:
             rows = np.flatnonzero(select(view, self._workspace.engine, filters).mask)
             rows = np.sort(np.random.default_rng(seed).permutation(rows)[:MOST_CANDIDATES])
@@ -95,9 +100,10 @@ class Study:
 
     def next_pair(self, rater: str = "", *, seed: int | None = None) -> Pair:
         """What this rater should judge next. Asking stores nothing."""
+        rater = as_cell(rater)
         with self._workspace.read() as view:
             reader, setting = view.reader, self._setting(view.reader)
-            offered = reader.image_ids(setting.get("images") or None)
+            offered = reader.image_ids(setting.get("images"))
             if len(offered) < 2:
                 raise OntolensError(f"The study {self.name!r} has fewer than two images to judge.")
             tally = Tally.of(Ballots(reader, self.name).ballots(), offered)
@@ -121,7 +127,7 @@ class Study:
             left, right = names.image(pair.left), names.image(pair.right)
             if left == right:
                 raise OntolensError(f"{left.name} cannot be compared with itself.")
-            said = (left.id, right.id, rater.strip(), left.name, right.name, OUTCOMES[winner])
+            said = (left.id, right.id, as_cell(rater), left.name, right.name, OUTCOMES[winner])
             vote = Vote(*said, pair.drawn, simulated, datetime.now(UTC).isoformat(timespec="seconds"), pair.id, "")
             earlier = ballots.with_token(pair.id)
             if earlier is None:
@@ -135,3 +141,7 @@ class Study:
             ballots = Ballots(reader, self.name)
             if earlier := ballots.with_token(pair.id):
                 ballots.set_aside([earlier[0]], State.CORRECTED)
+            is_empty = not ballots.stamp()[0]
+        if is_empty:  # `rate` would refuse the study, and so leave its scores standing.
+            with self._workspace.write("rate") as writer:
+                rate_again(writer, [self.name])

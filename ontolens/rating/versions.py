@@ -1,57 +1,13 @@
-"""Telling a file's new judgments from those that are already known.
-
-Equal rows prove nothing, since raters do meet a pair again. So whole files are compared: one is another's copy, or
-its grown, sorted or corrected self, only if chance could not explain how alike they are.
-"""
+"""Telling a sheet's new judgments from those that are already known, and from corrections."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
-from enum import IntEnum, auto
-from functools import lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
 from ontolens.errors import OntolensError, counted
-from ontolens.storage.judgments import Import, Vote
-from ontology.lexicon import fold
-
-_RUN = 8  # So many equal rows in a row are no accident.
-_LEAST_CONTAINED = 3
-_MOST_CORRECTED_SHARE = 0.2
-
-_folded = lru_cache(maxsize=10_000)(fold)
-
-
-class Key(NamedTuple):
-    """What a judgment says, whichever way round it is written."""
-
-    rater: str
-    low: int
-    high: int
-    outcome: int
-
-    @classmethod
-    def of(cls, vote: Vote) -> "Key":
-        if vote.left_image < vote.right_image:
-            return cls(_folded(vote.rater), vote.left_image, vote.right_image, vote.outcome)
-        return cls(_folded(vote.rater), vote.right_image, vote.left_image, -vote.outcome)
-
-
-class Relation(IntEnum):
-    UNRELATED = auto()
-    UNCLEAR = auto()
-    VERSION = auto()
-
-
-class Match(NamedTuple):
-    known: dict[int, int]
-    """For each row that is known, its judgment's id."""
-    corrected: dict[int, int]
-    """For each row that corrects a judgment, that judgment's id."""
-    missing: list[int]
-    """Judgments that the file once held, and holds no more."""
-    replaced: list[Import]
-    """The file's own earlier versions."""
+from ontolens.rating.likeness import Key, Relation, allowed_by_times, relation
+from ontolens.storage.judgments import Import, Place, Vote
 
 
 class History(NamedTuple):
@@ -63,116 +19,137 @@ class History(NamedTuple):
     imports: Sequence[Import]
 
 
-def match(votes: Sequence[Vote], path: str, history: History, overlap: str | None) -> Match:
-    """`overlap` is the user's word on what is unclear."""
-    keys, stored = list(map(Key.of, votes)), {number: Key.of(vote) for number, vote in history.votes.items()}
-    known = _by_id(votes, history)
-    if overlap == "new":
-        return Match(known, {}, [], [])
-    related: dict[Relation, list[Import]] = defaultdict(list)
-    for each in history.imports:
-        orders = {tuple(each.judgments), tuple(sorted(each.judgments))}  # As last read, and as first.
-        related[max(_relation([stored[n] for n in order], keys, each.path == path) for order in orders)].append(each)
-    versions, unclear = related[Relation.VERSION], related[Relation.UNCLEAR]
-    if overlap:
-        versions = versions + (unclear or related[Relation.UNRELATED])
-    own = [each for each in versions if each.path == path]
+class Match:
+    """`overlap` is the user's word on what is unclear: "known" or "new"."""
 
-    # An old copy brings back no corrected row, but the corrected file itself can.
-    usable = _ids(own) | (_ids(versions) & history.counted if own else _ids(versions))
-    free: dict[Key, list[int]] = defaultdict(list)
-    for number in sorted(usable - set(known.values()), reverse=True):
-        free[stored[number]].append(number)
-    for row, key in enumerate(keys):
-        if row not in known and free.get(key):
-            known[row] = free[key].pop()
+    def __init__(self, votes: Sequence[Vote], place: Place, history: History, overlap: str | None) -> None:
+        self._keys = list(map(Key.of, votes))
+        self._stored = {number: Key.of(vote) for number, vote in history.votes.items()}
+        self._history = history
+        self.known = self._by_id(votes)
+        """For each row that is known, its judgment's id."""
+        self.corrected: dict[int, int] = {}
+        """For each row that corrects a judgment, that judgment's id."""
+        versions, unclear = self._related(votes, place, overlap)
+        self.replaced = [each for each in versions if each.place == place]
+        """The sheet's own earlier versions."""
 
-    fresh = {key for row, key in enumerate(keys) if row not in known}
-    for each in unclear if fresh and not overlap else ():
-        if each.path == path or any(stored[number] in fresh for number in set(each.judgments) - usable):
-            raise _unclear(path, each, Counter(keys) & Counter(stored[number] for number in each.judgments))
-    correctable = own + (unclear if overlap else [])
-    missing = _ids(correctable) & history.counted - set(known.values())
-    earlier = list(dict.fromkeys(number for each in correctable for number in each.judgments))
-    corrected = _corrections(keys, known, earlier, {number: stored[number] for number in sorted(missing)})
-    if 4 * len(corrected) < len(missing):  # Rows went in bulk, so the few that new ones resemble are chance.
-        corrected = {}
-    return Match(known, corrected, sorted(missing & _ids(own) - set(corrected.values())), own)
+        if overlap == "known":
+            for each in self.replaced:
+                self._line_up(each)
+        # An old copy brings back no corrected row, but the corrected file itself can.
+        usable = _ids(self.replaced) | (_ids(versions) & history.counted if self.replaced else _ids(versions))
+        self._pair_off(usable)
+        self._correct([*self.replaced, *unclear] if overlap == "known" else self.replaced)
+        if not overlap:
+            self._refuse(place, unclear, usable)
+        self.missing = sorted(self._unmatched(_ids(self.replaced) & history.counted))
+        """Judgments that the sheet once held, and holds no more."""
+
+    def _open_rows(self) -> list[int]:
+        return [row for row in range(len(self._keys)) if row not in self.known and row not in self.corrected]
+
+    def _unmatched(self, ids: Set[int]) -> set[int]:
+        return set(ids) - {*self.known.values(), *self.corrected.values()}
+
+    def _by_id(self, votes: Sequence[Vote]) -> dict[int, int]:
+        """The rows of an export carry their judgments' ids. A vote that was undone and made anew has its id twice."""
+        tokens: dict[str, dict[Key, int]] = defaultdict(dict)
+        for number, vote in self._history.votes.items():
+            tokens[vote.token][self._stored[number]] = number
+        known, first = {}, dict[str, Vote]()
+        for row, vote in enumerate(votes):
+            if vote.token and (earlier := first.setdefault(vote.token, vote)) is not vote:
+                raise OntolensError(f"{vote.origin} has the same id as {earlier.origin}. Delete one of the two rows.")
+            if vote.token and vote.token in tokens:
+                if self._keys[row] not in tokens[vote.token]:
+                    raise OntolensError(
+                        f"{vote.origin}: its id is that of a stored judgment which says otherwise."
+                        " Correct the file that the judgment came from, or clear the id to add a new judgment."
+                    )
+                known[row] = tokens[vote.token][self._keys[row]]
+        return known
+
+    def _related(self, votes: Sequence[Vote], place: Place, overlap: str | None) -> tuple[list[Import], list[Import]]:
+        """The imports to match rows with, and those whose relation is unclear."""
+        times, related = {vote.time for vote in votes}, defaultdict[Relation, list[Import]](list)
+        for each in self._history.imports:
+            orders = {tuple(each.judgments), tuple(sorted(each.judgments))}  # As last read, and as first.
+            found = max(relation([self._stored[n] for n in order], self._keys, each.place == place) for order in orders)
+            found = min(found, allowed_by_times({self._history.votes[n].time for n in each.judgments}, times))
+            related[found].append(each)
+        versions, unclear = related[Relation.VERSION], related[Relation.UNCLEAR]
+        if overlap == "new":  # Even so, what this very sheet gave and still holds is not added again.
+            held = Counter(self._keys)
+            return [each for each in versions if each.place == place and self._counts(each) <= held], []
+        return (versions + (unclear or related[Relation.UNRELATED]) if overlap else versions), unclear
+
+    def _counts(self, earlier: Import) -> Counter[Key]:
+        return Counter(self._stored[number] for number in earlier.judgments)
+
+    def _line_up(self, earlier: Import) -> None:
+        """Where every pair is still in its row, each row is that row's judgment."""
+        stored = [self._stored[number] for number in earlier.judgments]
+        if [key[1:3] for key in stored] == [key[1:3] for key in self._keys[: len(stored)]]:
+            for row in self._open_rows():
+                if row < len(stored):
+                    (self.known if stored[row] == self._keys[row] else self.corrected)[row] = earlier.judgments[row]
+
+    def _pair_off(self, usable: set[int]) -> None:
+        free: dict[Key, list[int]] = defaultdict(list)
+        for number in sorted(self._unmatched(usable), reverse=True):
+            free[self._stored[number]].append(number)
+        for row in self._open_rows():
+            if free.get(self._keys[row]):
+                self.known[row] = free[self._keys[row]].pop()
+
+    def _refuse(self, place: Place, unclear: list[Import], usable: set[int]) -> None:
+        """An unclear import matters only if it could account for rows that would otherwise be added."""
+        fresh, raters = [self._keys[row] for row in self._open_rows()], {key.rater for key in self._keys}
+        for each in unclear if fresh else ():
+            is_renamed = not raters & {self._stored[number].rater for number in each.judgments}
+            said = {self._stored[number][is_renamed:] for number in set(each.judgments) - usable}
+            if each.place == place or any(key[is_renamed:] in said for key in fresh):
+                other = "what it held before" if each.place == place else _shown(each.place)
+                shared = (Counter(self._keys) & self._counts(each)).total()
+                raise OntolensError(
+                    f"{_shown(place)} is much like {other}, with {counted(shared, 'equal row')}, but differs in its"
+                    " rows, raters or times. If both tell of the same judgments, give --overlap known. If these were"
+                    " made anew, give --overlap new."
+                )
+
+    def _correct(self, imports: list[Import]) -> None:
+        """A new row corrects a missing one that it all but equals, or half resembles in the same place."""
+        earlier = list(dict.fromkeys(number for each in imports for number in each.judgments))
+        missing = {n: self._stored[n] for n in sorted(self._unmatched(set(earlier) & self._history.counted))}
+        found, gone, open_rows = dict[int, int](), len(missing), set(self._open_rows())
+        for part in (slice(0, 3), slice(1, 4)):  # Another verdict, and then another rater.
+            alike: dict[object, list[int]] = defaultdict(list)
+            for number, key in missing.items():
+                alike[key[part]].append(number)
+            for row in sorted(open_rows - found.keys()):
+                if alike.get(self._keys[row][part]):
+                    found[row] = alike[self._keys[row][part]].pop()
+                    del missing[found[row]]
+        places, place = {number: position for position, number in enumerate(earlier)}, -1
+        for row, key in enumerate(self._keys):
+            place = places.get(self.known.get(row, 0), place + 1)
+            old = (
+                missing.get(earlier[place]) if row in open_rows and row not in found and place < len(earlier) else None
+            )
+            if old and len({key.low, key.high} & {old.low, old.high}) + (key.rater == old.rater) >= 2:
+                found[row] = earlier[place]
+                del missing[earlier[place]]
+        if 4 * len(found) < gone and len(found) < len(open_rows):  # Rows went in bulk, so these few are chance.
+            return
+        for row, number in found.items():  # A copy that leaves the rater out corrects nothing.
+            is_same = not self._keys[row].rater and self._keys[row][1:] == self._stored[number][1:]
+            (self.known if is_same else self.corrected)[row] = number
 
 
 def _ids(imports: Sequence[Import]) -> set[int]:
     return {number for each in imports for number in each.judgments}
 
 
-def _by_id(votes: Sequence[Vote], history: History) -> dict[int, int]:
-    """The rows of an export carry their judgments' ids."""
-    tokens = {vote.token: number for number, vote in history.votes.items()}
-    known, first = {}, dict[str, Vote]()
-    for row, vote in enumerate(votes):
-        if vote.token and (earlier := first.setdefault(vote.token, vote)) is not vote:
-            raise OntolensError(f"{vote.origin} has the same id as {earlier.origin}. Delete one of the two rows.")
-        if vote.token and vote.token in tokens:
-            known[row] = tokens[vote.token]
-            if Key.of(vote) != Key.of(history.votes[known[row]]):
-                raise OntolensError(
-                    f"{vote.origin}: its id is that of a stored judgment which says otherwise."
-                    " Correct the file that the judgment came from, or clear the id to add a new judgment."
-                )
-    return known
-
-
-def _relation(old: Sequence[Key], new: Sequence[Key], is_same_path: bool) -> Relation:
-    shorter, old_counts, new_counts = min(len(old), len(new)), Counter(old), Counter(new)
-    if old[:shorter] == new[:shorter] or old_counts == new_counts:
-        return Relation.VERSION
-    shared = (old_counts & new_counts).total()
-    repeats_are_rare = len(old_counts) + len(new_counts) > 0.8 * (len(old) + len(new))
-    has_run = shared >= _RUN and not _runs(old).isdisjoint(_runs(new))
-    if shared == len(old) >= _LEAST_CONTAINED and repeats_are_rare:
-        return Relation.VERSION
-    if is_same_path:
-        in_place = sum(map(Key.__eq__, old, new))
-        pairs_in_place = sum(a[1:3] == b[1:3] for a, b in zip(old, new, strict=False))
-        changed = shorter - shared
-        if shared == len(old) or (
-            (has_run or repeats_are_rare or 2 * in_place >= shorter)
-            and 2 * shared >= shorter
-            and changed <= max(1, _MOST_CORRECTED_SHARE * shorter)
-        ):
-            return Relation.VERSION
-        # The same pairs with other answers or another rater: corrected wholesale, or the next rater's turn.
-        if 2 * pairs_in_place > shorter:
-            return Relation.UNCLEAR
-    if not (has_run or (repeats_are_rare and 2 * shared >= shorter >= _RUN)):
-        return Relation.UNRELATED
-    return Relation.VERSION if shared == len(old) or (shared == len(new) and has_run) else Relation.UNCLEAR
-
-
-def _runs(keys: Sequence[Key]) -> set[int]:
-    hashes = list(map(hash, ((*key[:3], key.outcome + 1) for key in keys)))  # -1 and -2 hash alike.
-    return set(map(hash, zip(*(hashes[start:] for start in range(_RUN)), strict=False)))
-
-
-def _corrections(keys: list[Key], known: dict[int, int], earlier: list[int], missing: dict[int, Key]) -> dict[int, int]:
-    """A new row corrects a missing one in the same place that it half resembles, or one of the same rater and pair."""
-    corrected: dict[int, int] = {}
-    places, place = {number: position for position, number in enumerate(earlier)}, -1
-    for row, key in enumerate(keys):
-        place = places.get(known.get(row, 0), place + 1)
-        old = missing.get(earlier[place]) if row not in known and place < len(earlier) else None
-        if old and len({key.low, key.high} & {old.low, old.high}) + (key.rater == old.rater) >= 2:
-            corrected[row] = earlier[place]
-            del missing[earlier[place]]
-    by_pair = {key[:3]: number for number, key in missing.items()}
-    for row, key in enumerate(keys):
-        if row not in known and row not in corrected and key[:3] in by_pair:
-            corrected[row] = by_pair.pop(key[:3])
-    return corrected
-
-
-def _unclear(path: str, earlier: Import, shared: Counter[Key]) -> OntolensError:
-    other = "what it held before" if earlier.path == path else PurePath(earlier.path).name or "the votes made directly"
-    return OntolensError(
-        f"{PurePath(path).name} is much like {other}, with {counted(shared.total(), 'equal row')}, but not the same."
-        " If both tell of the same judgments, give --overlap known. If these were made anew, give --overlap new."
-    )
+def _shown(place: Place) -> str:
+    return PurePath(place.path).name + place.sheet or "the votes made directly"

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ontolens.cache.view import View
-from ontolens.files import located
 from ontolens.rating.ratings import Ratings
 from ontolens.reports import ratings as parts
 from ontolens.reports.judged_images import JudgedImages
 from ontolens.reports.page import save_page, styled
-from ontolens.storage.judgments import judgment_files
 from ontology.terms import Term
 
 
@@ -18,16 +16,15 @@ def report_on_files(ratings: Ratings, files: Sequence[Path], report: Path | None
     with styled():
         sections = [parts.ranking(ratings), parts.raters(ratings)]
         page = parts.page(ratings, ", ".join(each.name for each in files), False, [note], sections)
-        save_page(page, report, figures, files)
+        save_page(page, report, figures)
 
 
 def report_on_collection(
     view: View, ratings: Ratings, by: Term | None, report: Path | None, figures: Path | None
 ) -> None:
     reader, images = view.reader, JudgedImages(view, ratings, by)
-    sources = [*judgment_files(reader), *(source.name for source in reader.sources())] if figures else []
     with styled():
         sections = [images.samples(), parts.ranking(ratings), images.boxes(), parts.raters(ratings)]
         sections += [images.metrics(), images.sweep()]
         page = parts.page(ratings, reader.root.name, images.is_simulated, images.notes, list(filter(None, sections)))
-        save_page(page, report, figures, [located(reader.root, each) for each in sources])
+        save_page(page, report, figures)

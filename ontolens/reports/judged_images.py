@@ -8,6 +8,7 @@ import numpy as np
 from complexity.correlation import pearson, spearman
 from complexity.metrics.scene import CHIP_METRES
 from complexity.sweep import SWEPT, Sweep, fit_sweep
+from ontolens.adding.identity import has_changed
 from ontolens.cache.view import View
 from ontolens.errors import counted, listed
 from ontolens.grouping import by_content, group_numbers
@@ -43,6 +44,8 @@ class JudgedImages:
             True in map(view.lexicon.plain, each.get(ns.SIMULATED, ())) for each in self._annotations.values()
         )
         self.notes: list[str] = []
+        if changed := [each.name for each in self._files if has_changed(reader.root, each)]:
+            self.notes.append(f"Files have changed since they were added: {listed(changed)}. Run `ontolens add`.")
 
     def _has(self, prop: Term) -> bool:
         return any(prop in each for each in self._annotations.values())
@@ -130,7 +133,10 @@ class JudgedImages:
         if not (images := [image for image in self._files if image.id in found]):
             return None
         values = np.reshape([found[image.id] for image in images], (len(images), len(SWEPT), -1))
-        scores, groups = np.array([self._scores[image.id] for image in images]), group_numbers(reader, images)
+        scores, groups = (
+            np.array([self._scores[image.id] for image in images]),
+            group_numbers(reader, self._view.cache, images),
+        )
         fitted = {
             self._name(name): fit_sweep(sweep.sizes, values[:, n], scores, groups) for n, name in enumerate(SWEPT)
         }

@@ -13,7 +13,7 @@ import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
-from ontolens.errors import OntolensError
+from ontolens.errors import OntolensError, listed
 from ontolens.files import replacing
 from ontolens.tables.writing import write_csv, write_table
 
@@ -89,7 +89,7 @@ def styled() -> Iterator[None]:
 
 
 def check_places(report: Path | None, figures: Path | None) -> None:
-    """Before any work, so that a slip in a path changes nothing."""
+    """Before any work, so that a slip in a path costs no time."""
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise OntolensError(f"{report}: a report is an .html file. For SVG, PDF and CSV files, give --figures DIR.")
     if report and (report.is_dir() or not report.parent.is_dir()):
@@ -98,8 +98,7 @@ def check_places(report: Path | None, figures: Path | None) -> None:
         raise OntolensError(f"{figures} is a file, and --figures takes a folder.")
 
 
-def save_page(page: Page, report: Path | None, figures: Path | None, keep: Sequence[Path]) -> None:
-    """`keep` are the user's files, which a table of the same name must not replace."""
+def save_page(page: Page, report: Path | None, figures: Path | None) -> None:
     drawn = dict(section.figure for section in page.sections if section.figure)
     tables = [table for section in page.sections for table in section.tables]
     if page.is_simulated:
@@ -108,9 +107,9 @@ def save_page(page: Page, report: Path | None, figures: Path | None, keep: Seque
     vector = {name: _saved(figure, "svg") for name, figure in drawn.items()}
     if figures:
         paths = {figures / f"{table.name}{'-simulated' * page.is_simulated}.csv": table for table in tables}
-        if clash := {each.resolve() for each in keep} & {each.resolve() for each in paths}:
-            raise OntolensError(f"A table would replace {clash.pop()}. Give --figures another folder.")
-        figures.mkdir(parents=True, exist_ok=True)
+        _claim(
+            figures, [*(path.name for path in paths), *(f"{name}.{end}" for name in drawn for end in ("svg", "pdf"))]
+        )
         for path, table in paths.items():
             write_table([table.header, *table.rows], path)
         for name, figure in drawn.items():
@@ -125,6 +124,16 @@ def save_page(page: Page, report: Path | None, figures: Path | None, keep: Seque
         links |= {f"{table.name}.csv": _data_url("text/csv", _csv(table)) for table in tables}
         with replacing(report) as file:
             file.write(environment.get_template("page.html").render(page=page, links=links).encode())
+
+
+def _claim(folder: Path, names: list[str]) -> None:
+    """Only files that an earlier report wrote are replaced. A list in the folder tells which they are."""
+    listing = folder / ".ontolens-figures"
+    ours = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    if others := [name for name in names if name not in ours and (folder / name).exists()]:
+        raise OntolensError(f"The figures would replace {listed(others)} in {folder}. Give --figures another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    listing.write_text("\n".join(sorted({*ours, *names})), encoding="utf-8")
 
 
 def _saved(figure: Figure, format: str) -> bytes:

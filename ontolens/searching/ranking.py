@@ -39,6 +39,8 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], k: int) 
     query_images = [query.image for query in queries]
     details = {heading for prop, heading in view.details.items() if prop not in selection.mentioned}
     notes = selection.notes + only_itself
+    if simulated := [each for each in view.simulated_scores if each not in details]:
+        notes.append(f"From simulated data: {', '.join(simulated)}.")
     return Hits(hits, query_images, selection.text, len(candidates), selection.lacking, notes, details)
 
 

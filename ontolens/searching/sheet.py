@@ -88,7 +88,8 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
     _write(draw, (_GAP, 12), f"Nearest to {hits.query}", _font(18, bold=True), _INK, width - 180)
     passing = f" pass {hits.filter}" if hits.filter else ", no filter"
     _write(draw, (_GAP, 38), counted(hits.candidates, "candidate") + passing, _font(14), _SOFT, width)
-    if any(tile.annotations.get(simulated) is True for tile in [*queries, *found]):
+    has_simulated_scores = bool(set(view.simulated_scores) - hits.details)
+    if has_simulated_scores or any(tile.annotations.get(simulated) is True for tile in [*queries, *found]):
         draw.text((block.width - _GAP, 12), "Simulated data", _WARNING, _font(18, bold=True), anchor="ra")
     for row, tile in enumerate(queries):
         _draw_tile(block, tile, _GAP, _HEADER + row * pitch_y, shown, _ACCENT)

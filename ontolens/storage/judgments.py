@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ontolens.storage.reader import Reader, as_json
 
-_PRESENT = "left_image IN (SELECT id FROM images) AND right_image IN (SELECT id FROM images)"
+_IMAGES = "(SELECT id FROM images)"
+_PRESENT = f"left_image IN {_IMAGES} AND right_image IN {_IMAGES} AND left_image != right_image"
 
 
 class State(StrEnum):
@@ -46,9 +47,15 @@ class Vote(NamedTuple):
 _VOTE = ", ".join(Vote._fields)
 
 
+class Place(NamedTuple):
+    path: str
+    sheet: str
+    """What follows the path in messages: nothing for CSV."""
+
+
 class Import(NamedTuple):
     id: int
-    path: str
+    place: Place
     judgments: list[int]
 
 
@@ -108,17 +115,28 @@ class Ballots:
         sql = "UPDATE judgments SET state = ? WHERE state = ? AND id IN (SELECT value FROM json_each(?))"
         return self._reader.rows(sql, state, State.COUNTED, as_json(ids)).rowcount
 
-    def imports(self) -> list[Import]:
-        rows = self._reader.rows("SELECT id, path, judgments FROM imports WHERE study = ? ORDER BY id", self.study)
-        return [Import(number, path, json.loads(ids)) for number, path, ids in rows]
+    def correct(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """Each new judgment takes the place of an old one."""
+        sql = f"UPDATE judgments SET state = '{State.CORRECTED}', corrected_by = ? WHERE id = ?"
+        self._reader.connection.executemany(sql, pairs)
 
-    def replace_imports(self, old: Sequence[Import], path: str, judgments: list[int]) -> None:
-        if [each.judgments for each in old] != [judgments]:
-            self._reader.rows(
-                "DELETE FROM imports WHERE id IN (SELECT value FROM json_each(?))", as_json(each.id for each in old)
-            )
-            if judgments:
-                self._reader.rows("INSERT INTO imports VALUES (NULL, ?, ?, ?)", self.study, path, as_json(judgments))
+    def restore(self, ids: Iterable[int]) -> None:
+        """Let those of these count again whose correction has been withdrawn."""
+        sql = """UPDATE judgments SET state = ?, corrected_by = NULL WHERE id IN (SELECT value FROM json_each(?))
+            AND corrected_by IN (SELECT id FROM judgments WHERE state = ?)"""
+        self._reader.rows(sql, State.COUNTED, as_json(ids), State.WITHDRAWN)
+
+    def imports(self) -> list[Import]:
+        sql = "SELECT id, path, sheet, judgments FROM imports WHERE study = ? ORDER BY id"
+        rows = self._reader.rows(sql, self.study)
+        return [Import(number, Place(path, sheet), json.loads(ids)) for number, path, sheet, ids in rows]
+
+    def add_import(self, place: Place, judgments: list[int]) -> None:
+        self._reader.rows("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?)", self.study, *place, as_json(judgments))
+
+    def drop_imports(self, imports: Iterable[Import]) -> None:
+        sql = "DELETE FROM imports WHERE id IN (SELECT value FROM json_each(?))"
+        self._reader.rows(sql, as_json(each.id for each in imports))
 
 
 def studies(reader: Reader) -> list[str]:

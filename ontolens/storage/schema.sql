@@ -78,11 +78,12 @@ CREATE TABLE measured (image INTEGER PRIMARY KEY);
 -- The images and properties that each source of scores or predictions was made from.
 CREATE TABLE inputs (term INTEGER NOT NULL, source INTEGER NOT NULL, PRIMARY KEY (term, source)) WITHOUT ROWID;
 
--- Raw judgments. Never deleted, and only `state` ever changes.
+-- Raw judgments. Never deleted. When an image is removed, its judgments pass to a copy of it if there is one.
 CREATE TABLE judgments (
     id INTEGER PRIMARY KEY,
     study TEXT NOT NULL,
     state TEXT NOT NULL,  -- 'counted', 'corrected' or 'withdrawn'.
+    corrected_by INTEGER,
     left_image INTEGER NOT NULL,
     right_image INTEGER NOT NULL,
     rater TEXT NOT NULL,  -- Empty if unknown.
@@ -97,8 +98,14 @@ CREATE TABLE judgments (
 );
 CREATE INDEX judgments_by_token ON judgments (token);
 
--- Each judgments file as it was last read: the ids of its judgments, in order, as JSON.
-CREATE TABLE imports (id INTEGER PRIMARY KEY, study TEXT NOT NULL, path TEXT NOT NULL, judgments TEXT NOT NULL);
+-- Each sheet of judgments as it was last read.
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY,
+    study TEXT NOT NULL,
+    path TEXT NOT NULL,
+    sheet TEXT NOT NULL,
+    judgments TEXT NOT NULL  -- Their ids in order, as JSON.
+);
 
 -- Judged images that were removed. Their judgments count again if they come back.
 CREATE TABLE removed (id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT, page INTEGER);

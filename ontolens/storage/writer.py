@@ -156,14 +156,24 @@ class Writer(Reader):
         if ids := list(images):
             self._statements.forget(ids)
             self._derived.came_or_went.update(ids)
-            self.rows(
-                """INSERT INTO removed SELECT id, name, content_hash, page FROM images
-                WHERE id IN (SELECT value FROM json_each(?))
-                AND id IN (SELECT left_image FROM judgments UNION SELECT right_image FROM judgments)""",
-                as_json(ids),
-            )
+            self._keep_judgments_of(ids)
             for table, key in (("vectors", "image"), ("extras", "image"), ("images", "id")):
                 self.rows(f"DELETE FROM {table} WHERE {key} IN (SELECT value FROM json_each(?))", as_json(ids))
+
+    def _keep_judgments_of(self, leaving: list[int]) -> None:
+        """Judgments follow the picture: to a copy that stays, or else they wait for its return."""
+        judged = set(self.values("SELECT left_image FROM judgments UNION SELECT right_image FROM judgments"))
+        heirs, going = {}, set(leaving)
+        for image in self.images_by_id(judged & going):
+            copies = self.images_with_content(image.content_hash) if image.content_hash else []
+            if staying := [each.id for each in copies if each.page == image.page and each.id not in going]:
+                heirs[str(image.id)] = staying[0]
+            else:
+                row = (image.id, image.name, image.content_hash, image.page)
+                self.rows("INSERT INTO removed VALUES (?, ?, ?, ?)", *row)
+        for side in ("left_image", "right_image") if heirs else ():
+            sql = f"UPDATE judgments SET {side} = j.value FROM json_each(?) j WHERE {side} = CAST(j.key AS INTEGER)"
+            self.rows(sql, json.dumps(heirs))
 
     # The end of a write
 

@@ -109,8 +109,9 @@ def test_entropy_of_known_images():
 
 def test_compression_ignores_specks_and_barely_notices_a_turn():
     image = seabed(5)
-    specked = np.where(RANDOM(0).random((200, 200)) < 0.05, 1, 0.5)
-    assert compression_ratios(scene(specked)) == compression_ratios(scene(np.full((200, 200), 0.5)))
+    step = np.tile(np.repeat([0.2, 0.6], 100), (200, 1))
+    specked = np.where((RANDOM(0).random((200, 200)) < 0.05) & (np.abs(np.arange(200) - 100) > 20), 1, step)
+    assert compression_ratios(scene(specked)) == compression_ratios(scene(step)) != (None, None)
     assert compression_ratios(scene(image.T)) == pytest.approx(compression_ratios(scene(image)), rel=0.05)
 
 
@@ -150,6 +151,6 @@ def test_a_metric_is_finite_or_none(shape, pixel_size, kind):
     values = Metrics()(scene(pixels, pixel_size, valid=valid))
     assert all(value is None or np.isfinite(value) for value in values)
     if kind != "noise":
-        assert values[5:] == [None, None]
+        assert values[3:] == [None] * 4
     if pixel_size is None:
         assert np.isfinite(cues(np.dstack([pixels] * 3).astype(np.float32))).all()

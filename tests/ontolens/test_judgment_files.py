@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from contextlib import suppress
 
 import openpyxl
 import pytest
@@ -32,6 +33,28 @@ def by_name(row):
         (sided("user,model_a,model_b,winner", ["model_a", "tie (bothbad)", "model_b"]), {}),
         (sided("observer,img1,img2,is_1_selected", ["TRUE", "0.5", "no"]), {}),
         (sided("sme,chip_a,chip_b,b_wins", ["0", "0,5", "1"], ";"), {}),
+        (sided("rater,left,right,left_won,right_won", ["1,0", "0,0", "0,1"]), {"outcomes": {"neither": "same"}}),
+        (sided("rater,left,right,left_selected,right_selected,same_selected", ["x,,", ",,x", ",x,"]), {}),
+        (sided("judge,model_a,model_b,winner_model_a,winner_model_b,winner_tie", ["1,0,0", "0,0,1", "0,1,0"]), {}),
+        (sided("participant,Input.image1,Input.image2,answer,expert", ["image1,yes", "tie,no", "image2,no"]), {}),
+        (
+            sided("subject_id,ref,right,winner,operator", ["left,lab", "same,lab", "right,lab"]),
+            {"map": {"ref": "left"}},
+        ),
+        (
+            "\n".join([HEADER, *(",".join([*row[:3], by_name(row)]) for row in VOTES), "bo,p,q,timeout"]).replace(
+                "Tie", "none"
+            ),
+            {"outcomes": {"none": "same", "timeout": "skip"}},
+        ),
+        (
+            "judge,winner,loser,result,rt_1,rt_2\nann,,,,,\n"
+            + "\n".join(
+                f"{w},{a if o >= 0 else b},{b if o >= 0 else a},{'win' if o else 'tie'},1,2" for w, a, b, o in VOTES
+            ),
+            {},
+        ),
+        (sided("rater,left,right,most_complex", ["ArrowLeft", "equal", "Right is more complex"]), {}),
         (sided("rater,first,second,final answer", ["left", "draw", "right"]), {}),
         (sided(HEADER, ["1.0", "0", "-1"]), {"outcomes": {"1": "left", "0": "same", -1: "Right"}}),
         (
@@ -74,6 +97,15 @@ def test_layouts(text, options):
         ("left,right,winner\na,b,a\nb,a,a", "could be images or sides"),
         (sided("rater,left,right,less complex", ["left", "same", "right"]), "no header tells which image won"),
         (sided("rater,one,another,winner", ["left", "same", "right"]), "no header tells the two images"),
+        (sided("rater,left,right,least_complex_choice", ["left", "same", "right"]), "which image won"),
+        ("left,right,correct_response,participant_response\np,q,left,right\nq,p,right,left", "which image won"),
+        ("left,right,choice_anna,choice_ben\np,q,left,right\nq,p,right,left", "a row for each judgment"),
+        ("image_a,image_b,a_side,response\np,q,right,left", "not always on the left"),
+        ("left,right,left_won,right_won\np,q,1,0\nq,p,0,0", "row 3: neither side won"),
+        ("left,right,left_won\np,q,1\nq,p,", "could be a loss, or no answer"),
+        ("winner,loser,count\np,q,7", "each row must be one judgment"),
+        ("left,right,winner,winner\np,q,left,right", "a row for each judgment"),
+        ("site_left,site_right,tile_1,tile_2,winner\nA,B,p,q,left", "the images could be"),
         ("site_a,site_b,run_a,run_b,winner\np,q,r,s,left", "the images could be"),
         ("left,right,winner\np,,left", "row 2: one of its two images is not named"),
         ("left,right,winner,question\np,q,left,beauty\nq,p,left,size", "several questions"),
@@ -125,8 +157,11 @@ def test_every_sheet_of_judgments_is_read():
     workbook.active.append(["None so far"])
     for rater in ("r1", "r2"):
         sheet = workbook.create_sheet(rater)
-        for line in (HEADER, *vote_rows(range(6), 15, raters=[rater])):
+        for line in (HEADER, *vote_rows(range(6), 15, int(rater[1]), raters=[rater])):
             sheet.append(line.split(","))
+    joined = workbook.create_sheet("all")
+    for row in [*workbook["r1"].values, *list(workbook["r2"].values)[1:]]:
+        joined.append(row)
     workbook.save("votes.xlsx")
     assert [each.judgments for each in rate("votes.xlsx").raters] == [15, 15]
 
@@ -135,6 +170,17 @@ def test_one_question_is_taken_from_a_file_of_several():
     file = write("votes.csv", "left,right,winner,question\np,q,left,Beauty\np,q,right,complexity\np,q,right,complexity")
     assert (rate(file).scores[0].name, rate(file, study="beauty").scores[0].name) == ("q", "p")
     assert rate(file, map={"question": "ignore"}).judgments == 3
+    assert (
+        rate(write("asked.csv", file.read_text().replace("Beauty", "Prettier?")), question="prettier?").judgments == 1
+    )
+
+
+def test_another_question_joins_a_study_only_by_name(ripples):
+    ripples.rate(write_votes("votes.csv", vote_rows(range(9), 20)))
+    write_votes("beauty.csv", [f"{row},beauty" for row in vote_rows(range(9), 20, 1)], f"{HEADER},question")
+    with refused(ripples, "asks 'beauty'"):
+        ripples.rate("beauty.csv")
+    assert ripples.rate("beauty.csv", study="complexity").judgments == ripples.rate("beauty.csv").judgments == 40
 
 
 def stored(collection):
@@ -165,6 +211,87 @@ def test_nothing_is_lost_or_doubled(ripples, images, count):
         assert stored(ripples) == sorted(expected), path
 
 
+def one_way_round(row):
+    rater, left, right, winner = row.split(",")
+    return rater, sorted([left, right]), {"left": left, "right": right}.get(winner, "")
+
+
+@pytest.mark.parametrize("images", [6, 12, 30])
+def test_sorting_hides_nothing_even_where_pairs_repeat_often(ripples, images):
+    ann, ben = (vote_rows(range(images), 300, seed, raters=[name]) for seed, name in enumerate(["ann", "ben"]))
+    ripples.rate(write_votes("ann.csv", ann), write_votes("ben.csv", ben), shuffles=5)
+    assert ripples.rate(write_votes("all.csv", sorted(ann + ben, key=lambda row: row[4:]))).judgments == 600
+    ann = sorted(ann)
+    ann[50] = ann[50].rpartition(",")[0] + (",same" if "same" not in ann[50] else ",left")
+    assert ripples.rate(write_votes("ann.csv", ann[1:])).judgments == 600
+    assert sorted(map(one_way_round, stored(ripples))) == sorted(map(one_way_round, ann + ben))
+    with suppress(OntolensError):  # An extract may be asked about, but is never added.
+        ripples.rate(write_votes("extract.csv", sorted(ben)[::2]))
+    assert ripples.info().judgments == {"complexity": 600}
+
+
+def test_times_tell_a_retest_from_a_copy(ripples):
+    rows = vote_rows(range(30), 40)
+    for path, time, count in (
+        ("a.csv", "2024-01-01T10:00:31", 40),
+        ("b.csv", "2024-01-01 10:00", 40),
+        ("a.csv", "2024-02-01", 80),
+    ):
+        assert ripples.rate(write_votes(path, [f"{row},{time}" for row in rows], f"{HEADER},time")).judgments == count
+    with refused(ripples, "rows, raters or times"):
+        ripples.rate(write_votes("c.csv", [f"{row},1/2/24" for row in rows], f"{HEADER},time"))
+
+
+def test_a_copy_with_other_raters_names_is_asked_about(ripples):
+    ann, ben = (vote_rows(range(30), 50, seed, raters=[name]) for seed, name in enumerate(["ann", "ben"]))
+    ripples.rate(
+        write_votes(f"{rows[0][:3]}.csv", [row[4:] for row in rows], "left,right,winner") for rows in (ann, ben)
+    )
+    with refused(ripples, "--overlap known"):
+        ripples.rate(write_votes("all.csv", sorted(ann + ben)))
+    ripples.rate("all.csv", overlap="known")
+    ripples.rate("ann.csv", "all.csv")
+    assert stored(ripples) == sorted(ann + ben)
+
+
+def test_raters_who_share_a_list_of_pairs_are_not_asked_about(ripples):
+    rows = [row[3:] for row in vote_rows(range(30), 40)]
+    differing = ["c0,c29,left", "c0,c29,right"]
+    files = [write_votes(f"{n}.csv", [f"r{n},{row}" for row in [*rows, differing[n]]]) for n in (0, 1)]
+    assert ripples.rate(files).judgments == 82
+
+
+def test_reversed_codes_can_be_put_right(ripples):
+    rows = [row.replace("same", "left") for row in vote_rows(range(5), 100)]
+    write_votes("votes.csv", [row.replace("left", "1").replace("right", "2") for row in rows])
+    ripples.rate("votes.csv", outcomes={"1": "right", "2": "left"})
+    ripples.rate("votes.csv", outcomes={"1": "left", "2": "right"}, overlap="known")
+    assert stored(ripples) == sorted(rows)
+
+
+def test_withdrawing_a_corrected_copy_brings_back_the_original(ripples):
+    rows = [f"r1,c{n},c{n + 1},left" for n in range(25)]
+    ripples.rate(write_votes("votes.csv", rows))
+    assert ripples.rate(write_votes("v2.csv", ["r1,c0,c1,same", *rows[1:]]), overlap="known").imports[0].corrected == 1
+    ripples.withdraw("v2.csv")
+    assert stored(ripples) == sorted(rows)
+
+
+def test_a_moved_file_is_withdrawn_by_its_new_path(ripples):
+    ripples.rate(write_votes("votes.csv", vote_rows(range(9), 20)))
+    ripples.rate(shutil.move("votes.csv", "moved.csv"))
+    assert ripples.withdraw("moved.csv") == 20
+
+
+def test_judgments_pass_to_a_copy_of_a_removed_image(ripples):
+    before = ripples.rate(write_votes("votes.csv", vote_rows(range(9), 60))).scores
+    originals = ripples.names()
+    ripples.add(shutil.copytree("chips", "copies"))
+    ripples.remove(originals)
+    assert ripples.annotations("c4")["ol:eloScore"] == next(each.elo for each in before if "c4" in each.name)
+    assert ripples.rate("votes.csv").imports[0].known == 60
+
+
 def test_a_file_that_grew_by_a_repeat_or_at_its_top(ripples):
     rows = vote_rows(range(9), 5)
     for version, added in ((rows, 5), (rows * 2, 5), (["r9,c1,c2,left", *rows * 2], 1)):
@@ -184,7 +311,7 @@ def test_corrections_replace_and_deleted_rows_are_reported(ripples):
     fixed = [*rows[:3], "r1,c3,c4,right", *rows[4:9], "r1,c9,c29,left", *rows[10:20], "r2,c20,c21,left", *rows[21:]]
     (report,) = ripples.rate(write_votes("votes.csv", [*fixed[1:], "r1,c0,c5,same"])).imports
     assert (report.added, report.corrected, report.known) == (1, 3, 21)
-    assert "still count: votes.csv, row 2." in str(report)
+    assert "Still counted, though no longer in the file: 1 judgment (votes.csv, row 2)." in str(report)
     ripples.rate("backup.csv", "votes.csv")
     assert stored(ripples) == sorted([*fixed, "r1,c0,c5,same"])
     ripples.withdraw("backup.csv")
@@ -203,7 +330,7 @@ def test_the_same_pairs_with_other_answers_are_asked_about(ripples, path, overla
     with refused(ripples, "15 equal rows.*--overlap known.*--overlap new"):
         ripples.rate(write_votes(path, second, "left,right,winner"))
     assert ripples.rate(path, overlap=overlap).judgments == count
-    assert ripples.rate(path).judgments == count
+    assert ripples.rate(path).judgments == ripples.rate(path, overlap=overlap).judgments == count
 
 
 def test_files_are_matched_with_no_collection_too():

@@ -74,6 +74,16 @@ def test_neither_annotations_nor_copies_nor_groupmates_leak(collection):
     assert collection.predict("y", group="transect").spearman < 0.3
 
 
+def test_lossy_and_resized_copies_are_held_out_together(ripples):
+    for n in range(30):
+        with Image.open(f"chips/c{n}.png") as image:
+            image.save(f"chips/lossy{n}.jpg", quality=95)
+            image.resize((128, 128), Image.Resampling.NEAREST).save(f"chips/large{n}.png")
+    rows = [f"{name}{n},{n * 7 % 30}" for name in ("c", "lossy", "large") for n in range(30)]
+    ripples.add("chips", table=write("noise.csv", "\n".join(["file,noise", *rows])))
+    assert ripples.predict("noise").groups == 30
+
+
 def test_names_and_the_order_of_adding_play_no_part(ripples):
     Path("other").mkdir()
     for n in range(30):

@@ -182,10 +182,19 @@ def test_a_report_needs_neither_files_nor_sites_nor_many_judgments(points):
     assert "No judged image has a site" in Path("report.html").read_text("utf-8")
 
 
-def test_figures_replace_no_input():
-    write_votes("scores.csv", vote_rows(range(5), 9))
-    with pytest.raises(OntolensError, match="would replace"):
-        rate("scores.csv", figures=".")
+def test_figures_replace_only_figures_and_a_failure_imports_nothing(ripples):
+    write_votes("votes.csv", vote_rows(range(5), 9))
+    write("paper/raters.csv", "name,email")
+    with refused(ripples, "would replace raters.csv"):
+        ripples.rate("votes.csv", figures="paper")
+    Path("paper/raters.csv").rename("paper/contacts.csv")
+    rate("votes.csv", figures="paper")
+    rate("votes.csv", figures="paper")
+
+
+def test_scores_from_simulated_raters_say_so_in_a_search(ripples):
+    ripples.rate(write("votes.csv", "left,right,winner,simulated\nc1,c2,left,true"))
+    assert ripples.search("c1").notes == ["From simulated data: ol:eloScore."]
 
 
 def test_a_study_from_sample_to_scores(ripples):
@@ -219,10 +228,13 @@ def test_a_vote_sent_twice_counts_once_and_can_be_undone(ripples):
     ):
         with refused(ripples, message):
             study.judge(wrong, winner)
+    ripples.rate()
+    ripples.export_judgments("early.csv")
     study.undo(pair)
+    assert ripples.names(has="eloScore") == []
     study.judge(pair, "right")
     ripples.export_judgments("out.csv")
-    ratings = ripples.rate("out.csv")
+    ratings = ripples.rate("out.csv", "early.csv")
     assert (ratings.judgments, ratings.scores[0].name) == (1, pair.right)
 
 
