@@ -86,6 +86,9 @@ def test_the_demo_runs_twice_and_so_do_the_commands_it_prints(cli):
     printed = cli("demo", "my demo").out
     assert "simulated" in printed.splitlines()[0]
     assert "148 unchanged" in printed
+    assert "5,700 already known" in printed
+    assert "ol:eloScore ?elo FILTER" in printed
+    assert "Simulated data" in Path("my demo/complexity-report.html").read_text("utf-8")
     assert len(list(Path("my demo/bar-files/queries").iterdir())) == 19
     commands = [shlex.split(line) for line in printed.partition("Try next:")[2].strip().splitlines()]
     assert len(commands) >= 5
