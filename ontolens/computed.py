@@ -77,7 +77,7 @@ def outdated(reader: Reader) -> list[str]:
         again = f"Run `{command('predict', **made['options'])}`."
         if name not in in_force:
             lines.append(f"{name} is withdrawn, since what it was learned from has changed. {again}")
-        elif count := reader.image_count() - reader.count_with(made["property"]):
+        elif count := reader.image_count() - reader.count_with(made["properties"][0]):
             lines.append(f"No {name} is known for {counted(count, 'new or changed image')}. {again}")
     return lines
 

@@ -30,10 +30,8 @@ def group_numbers(
     reader: Reader, cache: Path, images: Sequence[ImageRecord], properties: Sequence[Term] = ()
 ) -> Indices:
     """Copies share a number, and so do images that share an asserted value of one of the properties."""
-    annotations, vectors = (
-        reader.annotations(image.id for image in images),
-        reader.vectors_of(each.id for each in images),
-    )
+    ids = [image.id for image in images]
+    annotations, vectors = reader.annotations(ids), reader.vectors_of(ids)
     marks: dict[object, int] = {}
     links = [
         (position, marks.setdefault(mark, position))

@@ -36,8 +36,11 @@ def import_rdf(writer: Writer, path: Path) -> AnnotateReport:
     ]
     report = AnnotateReport(str(path), len(set(images.values())))
     known = vocabulary.triples()
-    if vocabulary.is_within(content.triples):  # An export must not pin what its sources may yet correct.
+    if vocabulary.is_within(content.triples):  # An export must not pin what may yet be corrected or computed again.
         known = frozenset(writer.triples(inferred=False, unless_from=source))
+        computed = {subject for subject, predicate, _ in known if predicate == ns.METHOD}
+        computed.update(prop for made in writer.setting("predictions", {}).values() for prop in made["properties"])
+        statements = [each for each in statements if each[0] not in computed and each[1] not in computed]
     report.record(writer.replace(source, (each for each in statements if each not in known)), writer, lexicon)
 
     taken = set(lexicon.prefixes.values())

@@ -62,7 +62,7 @@ def predict(workspace: Workspace, from_: str | None, study: str | None, group: s
         report.notes += store(writer, source, methods, _rows(lesson, features, report))
         writer.record_inputs(source, lesson.inputs)
         options = {"from_": basis and lexicon.compact(basis), "study": None if basis else study, "group": group}
-        made = {source.name: {"property": prop, "options": options}}
+        made = {source.name: {"properties": list(methods), "options": options}}
         writer.set_setting("predictions", writer.setting("predictions", {}) | made)
         return report
 

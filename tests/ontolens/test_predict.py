@@ -134,6 +134,20 @@ def test_new_judgments_make_predictions_anew(judged):
     assert values_of(judged, "ol:complexity") == values_of(judged, ":eloScorePredicted") == {}
 
 
+def test_an_old_export_brings_no_stale_values_back(judged):
+    judged.predict()
+    judged.export("old.ttl")
+    scores = values_of(judged, "ol:eloScore")
+    with Collection("fresh", create=True) as fresh:
+        fresh.add("chips")
+        for _ in range(2):
+            fresh.annotate("old.ttl")
+            assert values_of(fresh, "ol:eloScore") == scores
+    judged.withdraw("votes.csv")
+    assert judged.annotate("old.ttl").added == 0
+    assert judged.names(has="eloScore") == judged.names(has="complexityError") == []
+
+
 def test_a_missing_file_is_named_and_the_rest_are_predicted(judged, cli):
     Path("chips/c4.png").unlink()
     assert "c4.png" in cli("predict", "collection", status=1).err
