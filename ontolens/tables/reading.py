@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -167,7 +167,7 @@ def _header_position(rows: list[_Row]) -> int | None:
     """The first row that is about as full as the fullest. Those above it are titles and notes."""
     filled = [sum(map(bool, row)) for _, row in rows[:200]]
     widest = max(filled, default=0)
-    for position, (count, following) in enumerate(zip(filled, [*filled[1:], 0], strict=True)):
+    for position, (count, following) in enumerate(pairwise([*filled, 0])):
         is_comment = 0 < count < widest and re.fullmatch("#.*|.*:", rows[position][1][0])
         if count > widest / 2 and (following or count == widest) and not is_comment:
             return position

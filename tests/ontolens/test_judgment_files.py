@@ -175,6 +175,16 @@ def test_one_question_is_taken_from_a_file_of_several():
     )
 
 
+def test_sheets_on_different_questions_are_not_pooled():
+    workbook = openpyxl.Workbook()
+    for question, count in (("complexity", 10), ("beauty", 7)):
+        sheet = workbook.create_sheet(question)
+        for line in (f"{HEADER},question", *(f"{row},{question}" for row in vote_rows(range(9), count, count))):
+            sheet.append(line.split(","))
+    workbook.save("votes.xlsx")
+    assert (rate("votes.xlsx").judgments, rate("votes.xlsx", study="beauty").judgments) == (10, 7)
+
+
 def test_another_question_joins_a_study_only_by_name(ripples):
     ripples.rate(write_votes("votes.csv", vote_rows(range(9), 20)))
     write_votes("beauty.csv", [f"{row},beauty" for row in vote_rows(range(9), 20, 1)], f"{HEADER},question")

@@ -306,3 +306,17 @@ def test_a_site_is_not_taken_for_an_imported_class(chips):
     chips.annotate(write("theirs.ttl", '<urn:x#1> a owl:Class ; rdfs:label "Lagoon" . <urn:x#2> rdfs:label "Bay" .'))
     chips.annotate(write("labels.csv", "file,site\na,Lagoon\na,Bay\n"))
     assert chips.names(where="?image ol:site :Lagoon, <urn:x#2>") == ["chips/a.png"]
+
+
+def test_empty_sheets_are_passed_over(chips):
+    workbook = openpyxl.Workbook()
+    workbook.save("empty.xlsx")
+    with refused(chips, "no rows"):
+        chips.annotate("empty.xlsx")
+    sheet = workbook.create_sheet("labels")
+    sheet.append(["file", "depth"])
+    sheet.append(["a", 3])
+    workbook.create_sheet("Sheet3")
+    workbook.save("labels.xlsx")
+    chips.annotate("labels.xlsx")
+    assert chips.annotations("a") == {"depth": 3}
