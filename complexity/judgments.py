@@ -12,6 +12,8 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 LEFT, SAME, RIGHT = 1, 0, -1
+OUTCOMES = {"left": LEFT, "same": SAME, "right": RIGHT}
+WORDS = {outcome: word for word, outcome in OUTCOMES.items()}
 UNKNOWN = -1
 POINTS_PER_LOGIT = 400 / log(10)  # On the Elo scale, a lead of 400 points means odds of ten to one.
 

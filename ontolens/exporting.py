@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from complexity.judgments import WORDS
 from ontolens.annotating.key_column import EXPORTED_NAME
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator, located, replacing
-from ontolens.rating.layout import EXPORTED_ID
-from ontolens.rating.verdicts import OUTCOMES
-from ontolens.storage.judgments import Ballots, Vote, judgment_files, studies
+from ontolens.storage.judgments import EXPORTED_ID, Ballots, Vote, judgment_files, studies
 from ontolens.storage.records import ImageRecord, SourceKind
 from ontolens.tables.writing import SUFFIXES, write_table
 from ontology import namespaces as ns
@@ -43,10 +42,9 @@ def export_judgments(view: View, path: Path, study: str) -> None:
         )
     _keep_original(view, path)
     names = reader.removed_names() | {image.id: image.name for image in reader.all_images()}
-    words = {outcome: word for word, outcome in OUTCOMES.items()}
 
     def row(vote: Vote) -> list[object]:
-        said = (vote.rater, names[vote.left_image], names[vote.right_image], words[vote.outcome], vote.drawn)
+        said = (vote.rater, names[vote.left_image], names[vote.right_image], WORDS[vote.outcome], vote.drawn)
         return [*said, bool(vote.simulated), vote.time, study, vote.token, vote.origin]
 
     header = ["rater", "left", "right", "winner", "drawn", "simulated", "time", "study", EXPORTED_ID, "origin"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator, content_hash
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import ImageRecord, lookup_key, without_suffix
+from ontolens.storage.records import ImageRecord, lookup_key, short_name, without_suffix
 from ontology.lexicon import did_you_mean
 
 
@@ -69,8 +69,8 @@ class Names:
             raise _ambiguous(text, found)
         if self.file(text):
             raise OntolensError(f"{text!r} is a file that is not in the collection. Add it first.")
-        stem = without_suffix(text).rpartition("/")[2]
-        near = [without_suffix(name).rpartition("/")[2] for name in self._reader.names_near(stem, 50)]
+        stem = short_name(text)
+        near = [short_name(name) for name in self._reader.names_near(stem, 50)]
         raise OntolensError(f"{text!r} names no file, and no image in the collection.{did_you_mean(stem, near)}")
 
     def image(self, text: str) -> ImageRecord:

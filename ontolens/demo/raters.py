@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from complexity.judgments import LEFT, RIGHT, SAME
+from complexity.judgments import WORDS
 from complexity.simulation import outcomes
 
 # Elo points above a bare seabed.
@@ -21,7 +21,6 @@ _EFFECTS = {
 }
 _NOISE = (0.25, 0.3, 0.35, 0.3, 0.4, 3.0)  # The last rater is careless.
 _REPEATS = 30
-_WORDS = {LEFT: "left", SAME: "same", RIGHT: "right"}
 
 
 def judgments(chips: Sequence[dict[str, object]], each: int, random: Generator) -> list[list[object]]:
@@ -36,7 +35,7 @@ def judgments(chips: Sequence[dict[str, object]], each: int, random: Generator) 
         left, right = np.concatenate([pairs, pairs[:_REPEATS, ::-1]]).T
         verdicts = outcomes(truth[left] - truth[right], random, noise=noise, margin=35)
         table += [
-            [f"simulated rater {number}", chips[one]["file"], chips[other]["file"], _WORDS[verdict], True]
+            [f"simulated rater {number}", chips[one]["file"], chips[other]["file"], WORDS[verdict], True]
             for one, other, verdict in zip(left, right, verdicts, strict=True)
         ]
     return table

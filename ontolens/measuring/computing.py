@@ -1,5 +1,6 @@
 """Running a function over image files, on every core, and keeping its results in the cache."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
@@ -34,6 +35,11 @@ class Computed(NamedTuple):
     values: dict[int, Floats]
     """By image id, with NaN for what is undefined."""
     faults: list[str]
+
+
+def with_gaps(values: Floats) -> list[float | None]:
+    """None in place of what is undefined."""
+    return [each if math.isfinite(each) else None for each in values.tolist()]
 
 
 def _cues(raster: Raster, image: ImageRecord) -> ArrayLike:

@@ -11,7 +11,7 @@ from complexity.metrics.scene import CHIP_METRES
 from ontolens.adding.add import catch_up_with_files
 from ontolens.computed import METRICS, store
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.measuring.computing import compute, of_scene
+from ontolens.measuring.computing import compute, of_scene, with_gaps
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
 from ontolens.workspace import Workspace
@@ -47,12 +47,13 @@ def measure(workspace: Workspace, edge_kernel: float | None, lacunarity_window: 
             raise OntolensError(f"--{name.replace('_', '-')} is a width in metres, and cannot be {size}.")
     notes, unreadable = catch_up_with_files(workspace.database, workspace.cache)
     with workspace.read() as view:
-        if not any(image.path for image in view.reader.all_images()):
+        images = view.reader.all_images()
+        if not any(image.path for image in images):
             raise OntolensError(f"{workspace.root} holds no image files to measure. Add some first.")
         chosen = Metrics(**asdict(stored_metrics(view.reader)) | sizes)
         setting = {"sizes": asdict(chosen), "version": metrics.VERSION}
         is_current = view.reader.setting("metrics") == setting
-        due = view.reader.unmeasured_images() if is_current else view.reader.all_images()
+        due = view.reader.unmeasured_images() if is_current else images
     compute(of_scene(chosen), due, workspace.root, workspace.cache)  # The slow part keeps no one else from writing.
 
     with workspace.write("measure") as writer:
@@ -64,9 +65,7 @@ def measure(workspace: Workspace, edge_kernel: float | None, lacunarity_window: 
         if faults and len(faults) == writer.image_count():
             raise OntolensError(listed(faults, "\n  "))
         methods = chosen.methods()
-        rows = (
-            (image, [each if math.isfinite(each) else None for each in row.tolist()]) for image, row in values.items()
-        )
+        rows = ((image, with_gaps(row)) for image, row in values.items())
         notes += store(writer, METRICS, {f"<{OL}{name}>": text for name, text in methods.items()}, rows, complete=False)
         writer.record_measured(values)
         notes += size_notes([image for image in due if image.id in values], chosen)

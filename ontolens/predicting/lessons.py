@@ -9,7 +9,6 @@ import numpy as np
 from complexity import validation
 from complexity.bradley_terry import TYPICAL_SPREAD, bradley_terry
 from complexity.correlation import explained, spearman
-from complexity.elo import EloSettings
 from complexity.estimation import estimate
 from complexity.folds import FOLDS
 from complexity.judgments import Indices
@@ -18,7 +17,7 @@ from ontolens.errors import OntolensError, counted
 from ontolens.grouping import by_content, group_numbers
 from ontolens.predicting.features import Features
 from ontolens.predicting.report import PredictReport
-from ontolens.rating.rate import counted_tally
+from ontolens.rating.rate import counted_tally, stored_settings
 from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
@@ -81,14 +80,12 @@ def from_judgments(
 ) -> Lesson:
     """The judged images' mean is Elo's starting score."""
     tally = counted_tally(reader, study)
-    readable = tally.judgments.among(np.flatnonzero(np.isin(tally.images, list(features.images))))
-    ids = tally.images[np.isin(tally.images, list(features.images))][readable.counts() > 0]
+    readable = np.flatnonzero(np.isin(tally.images, list(features.images)))
+    ids = tally.images[readable][tally.judgments.among(readable).counts() > 0]
     examples = by_content(reader, [features.images[image] for image in ids.tolist()])
     check_enough(len(examples), "judgments")
-    judgments, blocks = (
-        tally.judgments.among(tally.images.searchsorted([each.id for each in examples])),
-        features.of(examples),
-    )
+    judgments = tally.judgments.among(tally.images.searchsorted([each.id for each in examples]))
+    blocks = features.of(examples)
     report.judgments, report.simulated = len(judgments), report.simulated or bool(tally.simulated)
     linked, *unlinked = judgments.groups()
     if unlinked:
@@ -100,7 +97,7 @@ def from_judgments(
         report.spearman = spearman(judged, held.value[linked])
         report.pairs_right = validation.share_foreseen(held.value, judgments)
     own, regression = estimate(judgments, blocks)
-    start = EloSettings(**reader.setting("scored", {}).get(study, {}).get("elo", {})).start
+    start = stored_settings(reader, study).start
     return Lesson(examples, own, regression, start - own.value[linked].mean(), Ballots(reader, study).images())
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from ontolens.errors import OntolensError, listed
+from ontolens.storage.judgments import EXPORTED_ID
 from ontolens.tables.reading import Table
 from ontology.lexicon import did_you_mean
 
@@ -26,7 +27,6 @@ ROLES = {
 }
 EXPORTED_ROLES = {"id": "the judgment's id"}  # Never mapped: a user's own ids need not be unique across files.
 VERDICT_ROLES = ("winner", "left_won", "right_won", "chosen", "not_chosen")
-EXPORTED_ID = "ol:judgment"
 
 SIDES = (("left", "right"), ("l", "r"), ("a", "b"), ("first", "second"), ("1", "2"), ("0", "1"), ("x", "y"), ("i", "j"))
 

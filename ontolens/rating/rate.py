@@ -1,7 +1,7 @@
 """The `rate` operation, on a collection or on files alone."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from typing import Any, cast
 
 from complexity.elo import EloSettings
@@ -75,7 +75,9 @@ def rate_files(sheets: Sequence[Sheet], study: str, options: RateOptions) -> Rat
             imports.append(Import(0, place, [found.known[row] for row in range(len(votes))]))
     _refuse_empty(reports)
     tally = Tally.of([vote.ballot for number, vote in stored.items() if number not in corrected])
-    ratings = rate_tally(study, tally, dict(enumerate(numbers)), _settings({}, options), options.get("min_consistency"))
+    ratings = rate_tally(
+        study, tally, dict(enumerate(numbers)), _settings(EloSettings(), options), options.get("min_consistency")
+    )
     ratings.imports = reports
     spellings = {name.casefold(): name for name in numbers}
     if twins := [f"{name} and {spellings[name.casefold()]}" for name in numbers if spellings[name.casefold()] != name]:
@@ -86,7 +88,7 @@ def rate_files(sheets: Sequence[Sheet], study: str, options: RateOptions) -> Rat
 def rate_study(reader: Reader, study: str, options: RateOptions) -> Ratings:
     """Stores nothing."""
     tally = tally_of(reader, study)
-    settings = _settings(reader.setting("scored", {}).get(study, {}).get("elo", {}), options)
+    settings = _settings(stored_settings(reader, study), options)
     ratings = rate_tally(study, tally, _names(reader, tally), settings, options.get("min_consistency"))
     if aside := Ballots(reader, study).count() - len(tally.judgments):
         ratings.notes.append(f"Kept, but not counted: {counted(aside, 'judgment')} of removed images.")
@@ -107,7 +109,7 @@ def rate_again(writer: Writer, changed: Sequence[str] = ()) -> None:
     gone = writer.withdraw_stale()
     for study, made in writer.setting("scored", {}).items():
         if study in changed or scores_source(study) in gone:
-            settings, tally = EloSettings(**made["elo"]), counted_tally(writer, study)
+            settings, tally = stored_settings(writer, study), counted_tally(writer, study)
             scores = score(tally, list(_names(writer, tally).values()), settings) if len(tally.judgments) else []
             _store(writer, study, scores, settings, made["min_consistency"])
 
@@ -132,15 +134,18 @@ def counted_tally(reader: Reader, study: str) -> Tally:
     return tally.without(tally.inconsistent(reader.setting("scored", {}).get(study, {}).get("min_consistency")))
 
 
+def stored_settings(reader: Reader, study: str) -> EloSettings:
+    """Those that the study was last scored with."""
+    return EloSettings(**reader.setting("scored", {}).get(study, {}).get("elo", {}))
+
+
 def _names(reader: Reader, tally: Tally) -> dict[int, str]:
     return {image.id: image.name for image in reader.images_by_id(tally.images.tolist())}
 
 
-def _settings(stored: dict[str, Any], options: RateOptions) -> EloSettings:
+def _settings(base: EloSettings, options: RateOptions) -> EloSettings:
     given, kinds = cast(dict[str, Any], options), {"k": float, "start": float, "shuffles": int, "seed": int}
-    return EloSettings(
-        **stored | {name: kind(given[name]) for name, kind in kinds.items() if given.get(name) is not None}
-    )
+    return replace(base, **{name: kind(given[name]) for name, kind in kinds.items() if given.get(name) is not None})
 
 
 def _store(

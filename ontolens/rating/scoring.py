@@ -28,9 +28,7 @@ def rate_tally(
     if not len(tally.judgments):
         raise OntolensError(f"--min-consistency {min_consistency:g} leaves out every rater. Lower it.")
     named = [names[image] for image in tally.images.tolist()]
-    linked, *unlinked = tally.judgments.groups()
-    in_elo = _elo_group(tally, linked)
-    random = tally.judgments.where(tally.is_random).among(in_elo)
+    _, random = tally.for_elo
     ratings = Ratings(
         study=study,
         scores=score(tally, named, settings),
@@ -40,7 +38,7 @@ def rate_tally(
         simulated=everyone.simulated,
         reliability=split_half_reliability(random) if len(random) else None,
         without_flagged=_change(everyone, left_out if len(left_out) else flagged),
-        unlinked=[sorted(named[image] for image in group) for group in unlinked],
+        unlinked=[sorted(named[image] for image in group) for group in tally.groups[1:]],
         settings=settings,
     )
     ratings.notes = _notes(ratings, int(np.count_nonzero(~tally.is_random)), min_consistency)
@@ -49,11 +47,10 @@ def rate_tally(
 
 def score(tally: Tally, names: list[str], settings: EloSettings) -> list[Score]:
     """Of the largest group that comparisons link."""
-    linked = tally.judgments.groups()[0]
-    in_elo, judgments = _elo_group(tally, linked), tally.judgments.among(linked)
+    linked, (in_elo, random) = tally.groups[0], tally.for_elo
+    judgments = tally.judgments.among(linked)
     if len(in_elo) * settings.shuffles > MOST_RATINGS:
         raise OntolensError(f"{len(in_elo):,} judged images allow up to --shuffles {MOST_RATINGS // len(in_elo)}.")
-    random = tally.judgments.where(tally.is_random).among(in_elo)
     played, fit = elo(random, settings), bradley_terry(judgments)
     columns = (played.mean, played.low, played.high, random.counts())
     by_elo = dict(zip(in_elo.tolist(), zip(*(each.tolist() for each in columns), strict=True), strict=True))
@@ -63,12 +60,6 @@ def score(tally: Tally, names: list[str], settings: EloSettings) -> list[Score]:
         mean, low, high, comparisons = by_elo.get(image, (None, None, None, 0))
         scores.append(Score(names[image], mean, low, high, comparisons, value, error, count))
     return sorted(scores, key=lambda each: (each.elo is None, -(each.elo or 0), -each.bradley_terry, each.name))
-
-
-def _elo_group(tally: Tally, linked: Indices) -> Indices:
-    """Elo misleads on chosen pairs, so it takes the largest part that random pairs link."""
-    groups = tally.judgments.where(tally.is_random).among(linked).groups()
-    return linked[groups[0] if groups else []]
 
 
 def _optional(value: float) -> float | None:
@@ -115,7 +106,7 @@ def _change(everyone: Tally, dropped: Indices) -> RankingChange | None:
 
 def _ranking_scores(tally: Tally) -> Floats:
     """By Bradley-Terry, in which no shuffle's luck can pass for a change. NaN outside the largest group."""
-    linked, scores = tally.judgments.groups()[0], np.full(len(tally.images), np.nan)
+    linked, scores = tally.groups[0], np.full(len(tally.images), np.nan)
     scores[linked] = bradley_terry(tally.judgments.among(linked)).scores.round(2)
     return scores
 

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from complexity.judgments import OUTCOMES
 from complexity.pairs import MOST_CANDIDATES, Drawn, PairRules, next_pair, spread_out
 from ontolens.arguments import check_keywords, texts
 from ontolens.errors import OntolensError
@@ -17,7 +18,6 @@ from ontolens.rating.importing import new_token
 from ontolens.rating.options import check_options, study_name
 from ontolens.rating.rate import rate_again
 from ontolens.rating.tally import Tally
-from ontolens.rating.verdicts import OUTCOMES
 from ontolens.searching.filtering import FilterOptions, select
 from ontolens.storage.judgments import Ballots, State, Vote
 from ontolens.storage.reader import Reader

@@ -52,3 +52,15 @@ class Tally:
     def without(self, left_out: Indices) -> "Tally":
         kept = ~np.isin(self.judgments.rater, left_out)
         return replace(self, judgments=self.judgments.where(kept), is_random=self.is_random[kept])
+
+    @cached_property
+    def groups(self) -> list[Indices]:
+        return self.judgments.groups()
+
+    @cached_property
+    def for_elo(self) -> tuple[Indices, Judgments]:
+        """The largest part of the largest group that random pairs link, and those pairs. Elo misleads on others."""
+        linked, random = self.groups[0], self.judgments.where(self.is_random)
+        parts = random.among(linked).groups()
+        images = linked[parts[0] if parts else []]
+        return images, random.among(images)

@@ -4,15 +4,13 @@ import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 
-from complexity.judgments import LEFT, RIGHT, SAME
+from complexity.judgments import LEFT, OUTCOMES, RIGHT, SAME, WORDS
 from ontolens.errors import OntolensError, listed
 from ontolens.rating.layout import SIDES, TIES, Layout, words_of
 from ontolens.storage.records import short_name
 from ontolens.tables.literals import parse_number
 from ontolens.tables.reading import Table
 from ontology.lexicon import fold
-
-OUTCOMES = {"left": LEFT, "same": SAME, "right": RIGHT}
 
 _TRUTHS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
 _UNANSWERED = ("", "na", "nan", "n/a", "#n/a", "null", "skip", "skipped")
@@ -148,8 +146,7 @@ def _by_code(table: Table, column: int, meanings: _Meanings) -> tuple[Verdicts, 
             cause = f"numbers can mean either side, so {listed(sorted(unknown))} are not guessed. Say what each means"
             fix += f" If they name the winning image, give --map {table.header[column]!r}=chosen."
         raise table.fault(column, unknown[0], f"{cause} {fix}")
-    words = {outcome: word for word, outcome in OUTCOMES.items()}
-    used = {code: words[verdict] for code in set(map(_code, cells)) if (verdict := meanings[code]) is not None}
+    used = {code: WORDS[verdict] for code in set(map(_code, cells)) if (verdict := meanings[code]) is not None}
     reading = [code if code == word else f"{code or 'blank'} = {word}" for code, word in used.items()]
     return [meanings[_code(cell)] for cell in cells], ", ".join(sorted(reading))
 

@@ -13,7 +13,7 @@ from ontolens.cache.view import View
 from ontolens.errors import counted, listed
 from ontolens.grouping import by_content, group_numbers
 from ontolens.images.thumbnails import Thumbnails
-from ontolens.measuring.computing import compute, of_scene
+from ontolens.measuring.computing import compute, of_scene, with_gaps
 from ontolens.measuring.measure import size_notes, stored_metrics
 from ontolens.rating.ratings import Ratings
 from ontolens.reports import plots
@@ -109,11 +109,7 @@ class JudgedImages:
         if not panels:
             return None
         rows = [
-            [
-                image.name,
-                self._scores[image.id],
-                *(each if math.isfinite(each) else None for each in found[image.id].tolist()),
-            ]
+            [image.name, self._scores[image.id], *with_gaps(found[image.id])]
             for image in sorted(self._files, key=lambda each: -self._scores[each.id])
         ]
         formats = dict.fromkeys(chosen.methods(), ".4g") | {"score": ".0f"}

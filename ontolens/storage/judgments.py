@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ontolens.storage.reader import Reader, as_json
 
+EXPORTED_ID = "ol:judgment"  # Heads the column of tokens in an export.
+
 _IMAGES = "(SELECT id FROM images)"
 _PRESENT = f"left_image IN {_IMAGES} AND right_image IN {_IMAGES} AND left_image != right_image"
 
