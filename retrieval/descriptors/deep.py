@@ -1,4 +1,4 @@
-"""DINOv2 features (Oquab et al. 2023)."""
+"""DINOv2 features (Oquab et al. 2023), with colour."""
 
 from functools import cache
 from typing import Any
@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from retrieval.descriptors.base import Descriptor, Vectors
+from retrieval.descriptors.colour import colours
 from retrieval.picture import Picture
 
 MODEL = "facebook/dinov2-small"
 SIDE = 224
+EARLY_LAYER = 4
+EARLY_WEIGHT = 3  # That token differs between pictures about a tenth as much as the last does.
+COLOUR_WEIGHT = 0.5
 _PATCHES = SIDE // 14
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
@@ -21,14 +25,25 @@ def network_input(picture: Picture) -> Vectors:
 
 
 def embed(inputs: Vectors) -> tuple[Vectors, Vectors]:
-    """The class token of each input at unit length, and what its patch tokens say of the picture's make-up."""
+    """Each input's vector, of unit length, and what its patch tokens say of the picture's make-up.
+
+    The last class token says what is shown, but was trained to overlook much of the colour and fine pattern that
+    tell close kinds apart. An early class token and the colours themselves put those back.
+    """
     import torch
 
+    model = _model()
     with torch.inference_mode():
-        output = _model()(pixel_values=torch.from_numpy(inputs), output_hidden_states=True)
-        layers = torch.stack([*output.hidden_states[3:10:3], output.last_hidden_state], dim=1)
-        vectors = torch.nn.functional.normalize(output.pooler_output)
-    return vectors.numpy(), np.array([_extras(patches) for patches in layers.numpy()[:, :, 1:]], np.float32)
+        output = model(pixel_values=torch.from_numpy(inputs), output_hidden_states=True)
+        layers = torch.stack([*output.hidden_states[3:10:3], output.last_hidden_state], dim=1).numpy()
+        last, early = output.pooler_output.numpy(), model.layernorm(output.hidden_states[EARLY_LAYER][:, 0]).numpy()
+    colour = np.array([colours(each.transpose(1, 2, 0) * IMAGENET_DEVIATION + IMAGENET_MEAN) for each in inputs])
+    vectors = _unit(np.hstack([_unit(last), EARLY_WEIGHT * _unit(early), COLOUR_WEIGHT * colour]))
+    return vectors, np.array([_extras(patches) for patches in layers[:, :, 1:]], np.float32)
+
+
+def _unit(rows: Vectors) -> Vectors:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)
 
 
 def _extras(patches: Vectors) -> Vectors:
@@ -39,7 +54,7 @@ def _extras(patches: Vectors) -> Vectors:
 
 def _variety(patches: Vectors) -> list[float]:
     """Distances between all patches, adjacent ones and the most alike, and the dimensions that they span."""
-    units = patches / np.linalg.norm(patches, axis=1, keepdims=True)
+    units = _unit(patches)
     grid = units.reshape(_PATCHES, _PATCHES, -1)
     adjacent = 1 - np.array([(grid[1:] * grid[:-1]).sum(axis=2), (grid[:, 1:] * grid[:, :-1]).sum(axis=2).T])
     apart = np.sort(1 - units @ units.T, axis=1).mean(axis=0)
@@ -64,5 +79,5 @@ def _model() -> Any:
 
 
 DEEP = Descriptor(
-    "deep", 1, network_input, embed, extra_blocks=(4 * 8, 4 * 384), extra="deep", modules=("torch", "transformers")
+    "deep", 2, network_input, embed, extra_blocks=(4 * 8, 4 * 384), extra="deep", modules=("torch", "transformers")
 )

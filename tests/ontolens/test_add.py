@@ -198,7 +198,7 @@ def test_a_missing_extra_names_its_install_command(chips, monkeypatch):
 def test_deep_runs_outside_this_process(chips):
     chips.add(descriptor="deep")
     hits = chips.search(Image.fromarray(noise(2)))
-    assert (hits[0].name, chips.info().dimension) == ("chips/c.png", 384)
+    assert (hits[0].name, chips.info().dimension) == ("chips/c.png", 989)
     assert hits[0].distance < 1e-4 < 0.01 < hits[1].distance <= 2
     assert "torch" not in sys.modules
 
