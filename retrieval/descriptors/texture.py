@@ -1,15 +1,20 @@
 """Seabed texture: how much structure there is at each scale, and of what kind."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.descriptors.base import Descriptor, Vectors
 from retrieval.picture import Mask, Picture, Pixels, blur, resize
 
-OCTAVES = 5
+OCTAVE_WEIGHTS = (1, 1, 1, 0.75, 0.5)  # The coarsest say more of how a chip was cut than of its seabed.
 PATTERN_OCTAVES = 3
 LONGEST_SIDE = 2048
 CONTRAST_FLOOR = 1e-3  # Keeps logarithms and ratios finite on a blank image.
+HALF_TRUSTED_AREA = 250  # Few pixels give noisy statistics. Those of an octave with this many count half.
 
 _RING = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 
@@ -17,61 +22,105 @@ _RING = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 def texture(picture: Picture) -> Vectors:
     """Mean backscatter, then statistics of a Gaussian pyramid of the image divided by that mean.
 
-    Each of five octaves gives its contrast, directionality, patchiness and skew, and the first three
-    give a histogram of local binary patterns (Ojala, Pietikäinen and Mäenpää 2002). Every part is
-    a logarithm or a share, so no scaling is fitted to data. Mirroring changes next to nothing.
+    Each of five octaves gives its contrast, coherence and evenness, and the first three give a histogram
+    of local binary patterns (Ojala, Pietikäinen and Mäenpää 2002). Direction is averaged over the octaves by their
+    energy, so that ripples have it in common whatever their wavelength. Every part is a logarithm or a share,
+    so no scaling is fitted to data. Mirroring changes next to nothing.
     """
     picture = picture.within(LONGEST_SIDE)
     grey = picture.grey
     brightness = float(grey.mean()) + 10 * CONTRAST_FLOOR
-    level = grey / np.float32(brightness)
-    contrasts, structure, patterns = [], [], []
-    for octave in range(OCTAVES):
-        valid = _interior(picture.valid, level.shape)
+    octaves = list(_pyramid(grey / np.float32(brightness), picture.valid))
+    areas = np.array([octave.area for octave in octaves])
+    trust = OCTAVE_WEIGHTS * areas / (areas + HALF_TRUSTED_AREA)
+    contrast, coherence, *spread = np.transpose([_grain(octave) for octave in octaves])
+    energy, sparseness, *directions = np.transpose([_relief(octave) for octave in octaves])
+    alignment, obliquity, lean = np.average(directions, axis=1, weights=energy)
+    patterns = np.concatenate([_binary_patterns(octave) for octave in octaves[:PATTERN_OCTAVES]])
+    parts = [
+        [np.log(brightness), contrast[0] / 2, *(contrast[1:] / 3)],
+        1.5 * trust * coherence,
+        np.ravel(trust * spread),
+        2 * trust * sparseness,
+        [2 * alignment, 2 * obliquity, lean / 4],
+        1.5 * np.sqrt(patterns),
+    ]
+    return np.concatenate(parts, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class _Octave:
+    level: Pixels
+    smooth: Pixels
+    mask: NDArray[np.uint8] | None
+    """The pixels to measure. None stands for all."""
+
+    @property
+    def area(self) -> int:
+        return self.level.size if self.mask is None else cv2.countNonZero(self.mask)
+
+    def mean(self, values: Pixels) -> float:
+        return float(cv2.mean(values, self.mask)[0])
+
+    def power(self, values: Pixels) -> float:
+        return cv2.norm(values, cv2.NORM_L2SQR, self.mask) / self.area
+
+
+def _pyramid(level: Pixels, valid: Mask | None) -> Iterator[_Octave]:
+    for _ in OCTAVE_WEIGHTS:
         smooth = blur(level, 1.0)
-        band = level - smooth
-        contrasts.append(np.log(np.sqrt(_mean(band * band, valid)) + CONTRAST_FLOOR))
-        structure += [*_directionality(band, valid), *_distribution(band, valid)]
-        if octave < PATTERN_OCTAVES:
-            patterns.append(np.sqrt(_binary_patterns(blur(level, 0.6), valid)))
+        yield _Octave(level, smooth, _interior(valid, level.shape))
         level = resize(smooth, (level.shape[1] + 1) // 2, (level.shape[0] + 1) // 2)
-    overall = np.mean(contrasts)
-    spectrum = np.array(contrasts) - overall
-    parts = [2 * np.log(brightness), overall, *(spectrum / 2), *structure, *(4 * np.concatenate(patterns))]
-    return np.array(parts, np.float32)
 
 
-def _interior(valid: Mask | None, shape: tuple[int, ...]) -> Mask | None:
-    """The valid pixels of one octave that lie clear of the edge of the data."""
+def _interior(valid: Mask | None, shape: tuple[int, ...]) -> NDArray[np.uint8] | None:
+    """The pixels of one octave that lie clear of the edge of the data, or failing that, those that hold the most."""
     if valid is None:
         return None
-    whole = resize(valid.astype(np.float32), shape[1], shape[0]) > 0.99
-    inner = cv2.erode(whole.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    return inner if inner.any() else None
+    coverage = resize(valid.astype(np.float32), shape[1], shape[0])
+    inner = cv2.erode((coverage > 0.9).view(np.uint8), np.ones((3, 3), np.uint8))
+    return np.asarray(inner if inner.any() else coverage >= coverage.max() / 2, np.uint8)
 
 
-def _mean(values: Pixels, valid: Mask | None) -> float:
-    return float(cv2.mean(values, None if valid is None else valid.view(np.uint8))[0])
+def _grain(octave: _Octave) -> list[float]:
+    """Of the octave's finest band: its log contrast, its coherence of direction, and how its values are spread.
 
-
-def _directionality(band: Pixels, valid: Mask | None) -> list[float]:
-    """Coherence of the structure tensor over the image and locally, and its lean to the image's axes."""
-    across = np.asarray(cv2.Scharr(band, cv2.CV_32F, 1, 0, scale=1 / 16), dtype=np.float32)
-    along = np.asarray(cv2.Scharr(band, cv2.CV_32F, 0, 1, scale=1 / 16), dtype=np.float32)
-    energy = across * across + along * along + np.float32(CONTRAST_FLOOR**2)
-    axial, diagonal = across * across - along * along, 2 * across * along
-    total, lean = _mean(energy, valid), _mean(axial, valid)
-    local = np.sqrt(blur(axial, 3.0) ** 2 + blur(diagonal, 3.0) ** 2)
-    return [np.hypot(lean, _mean(diagonal, valid)) / total, _mean(local, valid) / total, lean / total / 2]
-
-
-def _distribution(band: Pixels, valid: Mask | None) -> list[float]:
-    """Patchiness (how unevenly contrast is spread) and skew (highlights against shadows)."""
+    Skew sets highlights against shadows, tails are 0 for Gaussian noise, and patchiness is the unevenness of contrast.
+    """
+    band = octave.level - octave.smooth
     magnitude = np.abs(band)
-    typical = _mean(magnitude, valid) + CONTRAST_FLOOR
-    unevenness = np.abs(blur(magnitude, 3.0) - np.float32(_mean(magnitude, valid)))
-    skew = _mean(band * magnitude, valid) / (_mean(band * band, valid) + CONTRAST_FLOOR**2)
-    return [2 * _mean(unevenness, valid) / typical, skew]
+    typical, power = octave.mean(magnitude), octave.power(band) + CONTRAST_FLOOR**2
+    contrast = typical + CONTRAST_FLOOR
+    skew = octave.mean(band * magnitude) / power
+    tails = np.log(np.sqrt(2 / np.pi * power) / contrast)
+    patchiness = octave.mean(np.abs(cv2.blur(magnitude, (9, 9)) - np.float32(typical))) / contrast
+    across, along = _gradients(band)
+    powers = octave.power(across), octave.power(along)
+    coherence = np.hypot(powers[0] - powers[1], 2 * octave.mean(across * along)) / (sum(powers) + CONTRAST_FLOOR**2)
+    return [np.log(contrast), coherence, skew, tails, patchiness]
+
+
+def _relief(octave: _Octave) -> list[float]:
+    """Of the gradients of a coarser band, which holds little speckle: their energy, sparseness and direction.
+
+    Sparseness is 0 for Gaussian noise, and grows when a few objects hold the energy. Alignment is coherence with
+    one vote a pixel, so that one strong edge does not pass for ripples. Obliquity is 1 for crests at 45 degrees
+    to the track, either way. Lean is 1 for upright crests and -1 for level ones.
+    """
+    across, along = _gradients(octave.smooth - blur(octave.smooth, 2.0))
+    # The structure tensor: the squared gradient, and that times the cosine and the sine of twice its angle.
+    energies = across * across + along * along + np.float32(CONTRAST_FLOOR**2)
+    axials, diagonals = across * across - along * along, np.float32(2) * across * along
+    energy = octave.mean(energies)
+    sparseness = np.log(np.sqrt(np.pi / 4 * energy) / octave.mean(np.sqrt(energies)))
+    votes = np.reciprocal(energies)
+    alignment = np.hypot(octave.mean(axials * votes), octave.mean(diagonals * votes))
+    return [energy, sparseness, alignment, abs(octave.mean(diagonals)) / energy, octave.mean(axials) / energy]
+
+
+def _gradients(band: Pixels) -> tuple[Pixels, Pixels]:
+    across, along = cv2.Scharr(band, cv2.CV_32F, 1, 0, scale=1 / 16), cv2.Scharr(band, cv2.CV_32F, 0, 1, scale=1 / 16)
+    return np.asarray(across, np.float32), np.asarray(along, np.float32)
 
 
 def _pattern_bins() -> np.ndarray:
@@ -83,16 +132,18 @@ def _pattern_bins() -> np.ndarray:
 _PATTERN_BINS = _pattern_bins()
 
 
-def _binary_patterns(level: Pixels, valid: Mask | None) -> np.ndarray:
+def _binary_patterns(octave: _Octave) -> np.ndarray:
     """Shares of the ten rotation-invariant uniform patterns of eight neighbours."""
+    level = blur(octave.level, 0.6)
     height, width = level.shape
-    padded = np.pad(level, 1, mode="edge")
+    padded = cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     threshold = level + np.float32(CONTRAST_FLOOR / 10)  # Rounding noise makes no pattern.
     codes = np.zeros(level.shape, np.uint8)
-    for bit, (row, column) in enumerate(_RING):
-        codes += (padded[row : row + height, column : column + width] > threshold) * np.uint8(1 << bit)
-    counts = np.bincount(codes.ravel() if valid is None else codes[valid], minlength=256)
-    return np.asarray(np.bincount(_PATTERN_BINS, counts, minlength=10) / counts.sum())
+    for row, column in _RING:
+        codes += codes
+        codes += (padded[row : row + height, column : column + width] > threshold).view(np.uint8)
+    counts = cv2.calcHist([codes], [0], octave.mask, [256], [0, 256]).ravel()
+    return np.asarray(np.bincount(_PATTERN_BINS, counts, minlength=10) / octave.area)
 
 
-TEXTURE = Descriptor("texture", 1, texture, at_ground_resolution=True)
+TEXTURE = Descriptor("texture", 2, texture, at_ground_resolution=True)
