@@ -1,37 +1,21 @@
-"""Finding the specimen in a picture, and tracing its outline."""
+"""Tracing the outline of a specimen."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.picture import Mask, Picture
-
-LONGEST_SIDE = 512
+from retrieval.picture import Mask
 
 Outline = NDArray[np.complex128]
+"""Evenly spaced points x + iy, centred on their mean, at a root-mean-square distance of 1 from it."""
+
+DRAWING_SCALE = 64  # Pixels to the unit of length, when an outline is drawn again.
+SUBPIXEL_BITS = 4
 
 
-def border(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
-
-
-def foreground(picture: Picture) -> Mask:
-    """The opaque part of a cut-out, or else the side of Otsu's threshold that keeps off the border."""
-    valid = picture.valid
-    if valid is not None and border(valid).mean() < 0.5:
-        return valid
-    grey = cv2.normalize(picture.grey, np.empty(0), 0, 255, cv2.NORM_MINMAX).round().astype(np.uint8)
-    bright: Mask = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1] > 0
-    # A tightly cropped specimen may cover most of the border, but seldom the corners too.
-    corners = bright[[0, 0, -1, -1], [0, -1, 0, -1]]
-    specimen = ~bright if border(bright).mean() + corners.mean() > 1 else bright
-    return specimen if valid is None else specimen & valid
-
-
-def outline(picture: Picture, points: int) -> Outline | None:
-    """The largest object's outer contour, as evenly spaced points x + iy; None if there is no object."""
-    mask = foreground(picture.within(LONGEST_SIDE)).astype(np.uint8)
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+def trace(mask: Mask, points: int) -> Outline | None:
+    """The outer contour of the largest object; None if there is no object."""
+    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     largest = max(contours, key=cv2.contourArea, default=None)
     if largest is None or cv2.contourArea(largest) < 4:
         return None
@@ -41,4 +25,17 @@ def outline(picture: Picture, points: int) -> Outline | None:
     closed = np.append(smooth, np.asarray(smooth)[0])
     walked = np.concatenate([[0], np.cumsum(np.abs(np.diff(closed)))])
     even = np.interp(np.linspace(0, walked[-1], points, endpoint=False), walked, closed)
-    return np.asarray(even, dtype=np.complex128)
+    return np.asarray((even - even.mean()) / even.std(), dtype=np.complex128)
+
+
+def swollen(outline: Outline, margin: float) -> Outline:
+    """The outline of everything within `margin` of the object, which bridges cracks and blunts serrations."""
+    corners = np.column_stack([outline.real, outline.imag]) * DRAWING_SCALE
+    padding = margin * DRAWING_SCALE + 2
+    corners += padding - corners.min(axis=0)
+    width, height = np.ceil(corners.max(axis=0) + padding).astype(int)
+    outside = np.ones((height, width), np.uint8)
+    cv2.fillPoly(outside, [np.round(corners * 2**SUBPIXEL_BITS).astype(np.int32)], 0, shift=SUBPIXEL_BITS)
+    distance = cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    traced = trace(distance <= margin * DRAWING_SCALE, len(outline))
+    return outline if traced is None else traced

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from retrieval.outline import border, foreground
-from retrieval.picture import Picture, blur
+from retrieval.background import border
+from retrieval.foreground import foreground, relief_of
+from retrieval.picture import Mask, Picture, blur
 
 REASONS = {
     "shape": "most of the images show one object on a plain background",
@@ -30,17 +31,21 @@ def _suited_to(picture: Picture) -> str:
     return "shape" if is_object else "texture"
 
 
-def _is_one_object(picture: Picture, specimen: np.ndarray) -> bool:
+def _is_one_object(picture: Picture, specimen: Mask) -> bool:
     if not 0.005 < specimen.mean() < 0.95 or border(specimen).mean() > 0.6:
         return False
-    areas = cv2.connectedComponentsWithStats(specimen.astype(np.uint8))[2][1:, cv2.CC_STAT_AREA]
-    inside, outside = picture.grey[specimen], picture.grey[~specimen]
-    if picture.valid is not None or outside.std() < 0.002:
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(specimen.astype(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    outside = picture.grey[~specimen]
+    if picture.valid is not None or outside.std() < 0.002 or np.median(outside) == 0:
         # Against nothing at all stands either a cut-out specimen or a swath of speckled seabed.
         core = cv2.erode(specimen.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
         stands_out = not core.any() or np.median(np.abs(picture.grey - blur(picture.grey, 1.0))[core]) < 0.01
     else:
-        stands_out = abs(inside.mean() - outside.mean()) > 4 * outside.std()
+        # A patch of seabed typically has 4 times the median relief of the rest, and a faint specimen 20.
+        relief = np.abs(blur(relief_of(picture), 1.0))
+        largest = pieces == 1 + areas.argmax()
+        stands_out = np.sqrt(np.square(relief[largest]).mean()) > 10 * np.median(relief[~specimen])
     return bool(areas.max() > 0.7 * areas.sum() and stands_out)
 
 
