@@ -25,9 +25,11 @@ from ontolens.arguments import check_keywords, optional_path
 from ontolens.cache.view import View
 from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
+from ontolens.evaluating.options import EvaluateOptions
 from ontolens.files import StrPath
 from ontolens.names import Names
 from ontolens.rating.options import RateOptions, study_name
+from ontolens.searching.conditions import Columns
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names, unknown_terms
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
@@ -44,10 +46,13 @@ from ontology.sparql.results import Results
 from ontology.terms import Iri
 
 if TYPE_CHECKING:
+    from ontolens.evaluating.results import Evaluation
+    from ontolens.learning.learn import LearnReport
     from ontolens.measuring.measure import MeasureReport
     from ontolens.predicting.report import PredictReport
     from ontolens.rating.ratings import Ratings
     from ontolens.rating.study import Study
+    from ontolens.suggesting.results import Suggestions
 
 
 class Collection:
@@ -203,11 +208,67 @@ class Collection:
         with self._workspace.read() as view:
             return outdated(view.reader)
 
+    # Evaluating and learning
+
+    def evaluate(self, relevant: Columns = None, **options: Unpack[EvaluateOptions]) -> "Evaluation":
+        """Measure search with no filter (Model 1), with `filter_by` (Model 2), and with `learn` (Model 3).
+
+        An image is relevant to a query if they share a value of every `relevant` property. Nothing is stored.
+        """
+        from ontolens.evaluating.evaluate import evaluate
+
+        check_keywords(options, EvaluateOptions)
+        with self._workspace.read() as view:
+            return evaluate(view, self._workspace.engine, relevant, options)
+
+    def learn(self, by: str | Sequence[str], *, group: Columns = None) -> "LearnReport":
+        """Fit the distance that `search` uses, so that images that share the `by` properties come out close.
+
+        Images that share a value of a `group` property are held out together when the gain is tested.
+        """
+        from ontolens.learning.learn import learn
+
+        with self._workspace.turn():
+            return learn(self._workspace, by, group)
+
+    def unlearn(self) -> bool:
+        """Go back to the plain distance. Gives whether there was a learned one."""
+        from ontolens.learning.learn import unlearn
+
+        return unlearn(self._workspace)
+
+    def suggest(
+        self,
+        prop: str,
+        images: "ImageArgument | Sequence[ImageArgument] | None" = None,
+        *,
+        group: Columns = None,
+        accept: float | None = None,
+        pixel_size: float | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> "Suggestions":
+        """Propose a value for these images, or for all that lack one, from the annotated images that pass the filter.
+
+        Nothing is stored, except the suggestions whose confidence is at least `accept`.
+        """
+        from ontolens.suggesting.suggest import Request, suggest
+
+        check_keywords(filters, FilterOptions)
+        named = [images] if isinstance(images, str) or not isinstance(images, Sequence | None) else images
+        with self._workspace.turn():
+            return suggest(self._workspace, Request(prop, named, group, accept, pixel_size, filters))
+
     # Reading
 
     @overload
     def search(
-        self, image: ImageArgument, *, k: int = ..., pixel_size: float | None = ..., **filters: Unpack[FilterOptions]
+        self,
+        image: ImageArgument,
+        *,
+        k: int = ...,
+        plain: bool = ...,
+        pixel_size: float | None = ...,
+        **filters: Unpack[FilterOptions],
     ) -> Hits: ...
 
     @overload
@@ -218,6 +279,7 @@ class Collection:
         vector: ArrayLike | None = ...,
         k: int = ...,
         combine: bool = ...,
+        plain: bool = ...,
         pixel_size: float | None = ...,
         **filters: Unpack[FilterOptions],
     ) -> Hits | list[Hits]: ...
@@ -229,6 +291,7 @@ class Collection:
         vector: ArrayLike | None = None,
         k: int = 10,
         combine: bool = False,
+        plain: bool = False,
         pixel_size: float | None = None,
         **filters: Unpack[FilterOptions],
     ) -> Hits | list[Hits]:
@@ -236,6 +299,7 @@ class Collection:
 
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
+        `plain` passes over a learned distance.
         """
         check_keywords(filters, FilterOptions)
         if (image is None) == (vector is None) or (isinstance(image, list | tuple) and not image):
@@ -256,8 +320,8 @@ class Collection:
                 ]
             selection = select(view, self._workspace.engine, filters)
             if is_batch and not combine:
-                return [nearest(view, selection, [query], k) for query in queries]
-            return nearest(view, selection, queries, k)
+                return [nearest(view, selection, [query], k, plain) for query in queries]
+            return nearest(view, selection, queries, k, plain)
 
     def sheet(self, results: Hits | Sequence[Hits], file: StrPath) -> None:
         """Draw one or several results as a captioned picture: PNG, JPEG or PDF."""

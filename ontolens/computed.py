@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ontolens.errors import counted
 from ontolens.storage.judgments import Ballots, studies
+from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Source, SourceKind
 from ontolens.storage.writer import Writer
@@ -42,7 +43,7 @@ def store(
 ) -> list[str]:
     """Give each image a value, or None, for each property in `methods`. Gives notes for the user."""
     values = {}
-    for subject, predicate, value in _definitions(methods):
+    for subject, predicate, value in definitions(methods):
         values[writer.intern(subject), writer.intern(predicate)] = frozenset([writer.intern(value)])
     predicates = list(map(writer.intern, methods))
     for image, row in rows:
@@ -55,7 +56,7 @@ def store(
     return []
 
 
-def _definitions(methods: Mapping[Term, str]) -> Iterable[Triple]:
+def definitions(methods: Mapping[Term, str]) -> Iterable[Triple]:
     for prop, method in methods.items():
         yield prop, ns.METHOD, terms.text(method)
         if prop.startswith(ns.OWN, 1):
@@ -79,6 +80,11 @@ def outdated(reader: Reader) -> list[str]:
             lines.append(f"{name} is withdrawn, since what it was learned from has changed. {again}")
         elif count := reader.image_count() - reader.count_with(made["properties"][0]):
             lines.append(f"No {name} is known for {counted(count, 'new or changed image')}. {again}")
+    if (distance := learned(reader)) and not distance.digest:
+        lines.append(
+            "The learned distance is withdrawn, since its annotations are gone, and search uses the plain one."
+            " Run `ontolens learn` again, or with --undo."
+        )
     return lines
 
 

@@ -25,7 +25,8 @@ def plain_errors() -> Iterator[None]:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "queries" if noun == "query" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def listed(items: Sequence[str], separator: str = ", ", most: int = 5) -> str:

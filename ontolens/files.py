@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from ontolens.errors import OntolensError
+from ontolens.errors import OntolensError, listed
 
 StrPath = str | os.PathLike[str]
 
@@ -38,6 +38,16 @@ def located(root: Path, stored: str) -> Path:
 def content_hash(path: StrPath) -> str:
     with open(path, "rb") as file:  # noqa: PTH123
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def claim(folder: Path, names: list[str], option: str) -> None:
+    """Make way for these files. Only those that an earlier run wrote are replaced, as a list in the folder tells."""
+    listing = folder / ".ontolens-files"
+    ours = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    if others := [name for name in names if name not in ours and (folder / name).exists()]:
+        raise OntolensError(f"That would replace {listed(others)} in {folder}. Give {option} another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    listing.write_text("\n".join(sorted({*ours, *names})), encoding="utf-8")
 
 
 @contextmanager

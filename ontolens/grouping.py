@@ -1,13 +1,14 @@
 """Which images must be held out together, so that no figure is scored on what it was fitted to."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from complexity.judgments import Indices
-from ontolens.measuring.computing import GLANCE, compute
+from complexity.judgments import Floats, Indices
+from ontolens.labels import Labels, labels_of
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
 from ontology.terms import Term
@@ -17,38 +18,42 @@ _COPY_DIFFERENCE = 2 / 255
 _AT_ONCE = 1000
 
 
-def by_content(reader: Reader, images: Sequence[ImageRecord]) -> list[ImageRecord]:
-    """In an order that owes nothing to their names or to when they were added, which often carry the answer."""
-    return sorted(images, key=lambda image: (_content(reader, image), image.name))
-
-
-def _content(reader: Reader, image: ImageRecord) -> str:
-    return image.picture_key if image.path else str(reader.made_from(image.id))
-
-
 def group_numbers(
     reader: Reader, cache: Path, images: Sequence[ImageRecord], properties: Sequence[Term] = ()
 ) -> Indices:
-    """Copies share a number, and so do images that share an asserted value of one of the properties."""
+    """As `exact_groups`, and copies that were resized or saved with loss share a number too."""
     ids = [image.id for image in images]
-    annotations, vectors = reader.annotations(ids), reader.vectors_of(ids)
+    shared = labels_of(reader, reader.lexicon(), properties, ids)
+    return exact_groups(reader, images, reader.matrix(ids), shared, _look_alikes(reader, cache, images))
+
+
+def exact_groups(
+    reader: Reader,
+    images: Sequence[ImageRecord],
+    vectors: Iterable[Floats],
+    shared: Labels,
+    links: Iterable[tuple[int, int]] = (),
+) -> Indices:
+    """Images share a number if they have the same content, the same vector or a value in common."""
     marks: dict[object, int] = {}
-    links = [
+    pairs = [
         (position, marks.setdefault(mark, position))
-        for position, image in enumerate(images)
+        for position, (image, vector, number) in enumerate(zip(images, vectors, shared.classes, strict=True))
         for mark in (
-            vectors[position][0],
-            _content(reader, image),
-            *((prop, value) for prop in properties for value in annotations[image.id].get(prop, ())),
+            hashlib.sha256((vector + 0.0).data).digest(),  # Adding zero makes -0.0 the same as 0.0.
+            image.picture_key if image.path else position,
+            *((place, value) for place, values in enumerate(shared.values[number]) for value in values),
         )
     ]
-    links += _look_alikes(reader, cache, images)
-    graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), (len(images),) * 2)
+    pairs += links
+    graph = coo_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), (len(images),) * 2)
     return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.intp)
 
 
 def _look_alikes(reader: Reader, cache: Path, images: Sequence[ImageRecord]) -> Iterator[tuple[int, int]]:
     """Copies that were resized or saved with loss: at 32 x 32 they have the same pattern and the same levels."""
+    from ontolens.measuring.computing import GLANCE, compute  # Slow to import.
+
     glances = compute(GLANCE, [image for image in images if image.path], reader.root, cache).values
     positions = [position for position, image in enumerate(images) if image.id in glances]
     if not positions:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator
 from ontolens.storage.judgments import judgment_files
-from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
+from ontolens.storage.records import REMOVABLE_SOURCES, SourceKind
 from ontolens.storage.writer import Writer
 
 
@@ -30,7 +30,7 @@ def withdraw(writer: Writer, source: str) -> int:
         withdrawn = withdraw_file(writer, names)
         rate_again(writer, list(withdrawn))
         return sum(withdrawn.values())
-    known = {each.shown: each for each in writer.sources() if each.kind in (*USERS_SOURCES, *DERIVED_SOURCES)}
+    known = {each.shown: each for each in writer.sources() if each.kind in REMOVABLE_SOURCES}
     predictions = writer.setting("predictions", {})
     if predictions.pop(source, None):  # So that no one is reminded to make it again.
         writer.set_setting("predictions", predictions)

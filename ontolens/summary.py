@@ -8,7 +8,7 @@ import numpy as np
 from ontolens.cache.view import View
 from ontolens.computed import outdated
 from ontolens.storage.judgments import Ballots, judgment_files, studies
-from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
+from ontolens.storage.records import REMOVABLE_SOURCES, SourceKind
 from ontolens.tables.reading import as_cell
 from ontology import namespaces as ns
 from ontology.terms import Term
@@ -36,6 +36,8 @@ class Summary:
     descriptor: str | None
     dimension: int
     ground_resolution: float | None
+    learned_by: list[str]
+    """The properties that the distance was learned from. Empty if search uses the plain one."""
     revision: int
     triples: int
     inferred: int
@@ -61,14 +63,11 @@ def summarise(view: View) -> Summary:
         descriptor=reader.setting("descriptor", {}).get("name"),
         dimension=view.dimension,
         ground_resolution=reader.setting("ground_resolution"),
+        learned_by=view.learned_by,
         revision=view.revision.number,
         triples=sum(sources.values()) - inferred,
         inferred=inferred,
-        sources={
-            source.shown: count
-            for source, count in sources.items()
-            if source.kind in (*USERS_SOURCES, *DERIVED_SOURCES)
-        },
+        sources={source.shown: count for source, count in sources.items() if source.kind in REMOVABLE_SOURCES},
         judgments={study: Ballots(reader, study).count() for study in studies(reader)},
         judgment_files=judgment_files(reader),
         outdated=outdated(reader),

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, plain_errors
+from ontolens.learning.fitting import keep_current
 from ontolens.storage.database import FILE_NAME, Database
 from ontolens.storage.writer import Writer
 from ontology.sparql.engine import Engine
@@ -26,7 +27,7 @@ class Workspace:
         self._view: View | None = None
         self._is_closed = False
         with self.turn():
-            self.database = Database(root, create=create)
+            self.database = Database(root, create=create, last_step=keep_current)
         self._resources = ExitStack()
         self._resources.callback(self.database.close)
         self._resources.callback(self.engine.close)

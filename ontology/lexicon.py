@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from ontology import namespaces as ns
 from ontology import terms
@@ -169,6 +169,15 @@ class Lexicon:
         ours = [each for each in found if each.startswith(ns.OL, 1)]
         own = [each for each in found & self._labelled.get(fold(header), set()) if each.startswith(ns.OWN, 1)]
         return ours or own or [each for each in found if not each.startswith((ns.OL, ns.OWN), 1)]
+
+    @staticmethod
+    def listed_terms(cell: str, is_known: Callable[[str], bool]) -> list[str]:
+        """A cell may list terms with ; or |, or with commas if every one of them is known."""
+        if is_known(cell):
+            return [cell]
+        if all(map(is_known, by_comma := [part.strip() for part in cell.split(",")])):
+            return by_comma
+        return [part.strip() for part in re.split("[;|]", cell) if part.strip()]
 
     def terms_called(self, words: str, prop: Term | None = None) -> list[Term]:
         """The terms with this label or synonym that could be a value of `prop`."""

@@ -54,5 +54,6 @@ ELO_SCORE = f"<{OL}eloScore>"
 COMPLEXITY = f"<{OL}complexity>"
 
 SIMULATED_MARK = "; simulated data"  # Ends the ol:method of a property that stands on simulated judgments or images.
+SUGGESTED_MARK = "Suggested"  # Ends the name of the property that repeats accepted suggestions.
 
 SET_BY_ADD = (NAME, FILE_PATH, PIXEL_SIZE)

@@ -39,7 +39,7 @@ def ranked(squared: Floats, candidates: NDArray[np.bool_]) -> Rows:
     The column number rides in the last bits of the distance, because sorting is much faster than argsort.
     """
     low_bits = 2 ** squared.shape[1].bit_length() - 1
-    keys = squared.view(np.int64) & ~low_bits
+    keys: Rows = squared.view(np.int64) & ~low_bits
     keys |= np.arange(squared.shape[1])
     unsigned = keys.view(np.uint64)
     unsigned |= np.left_shift(~candidates, 63, dtype=np.uint64, casting="unsafe")

@@ -12,19 +12,17 @@ from pathlib import Path
 
 from ontolens.adding import finding
 from ontolens.adding.identity import Arrival, Identities, fingerprint_files, has_changed
+from ontolens.adding.pending import Pending
 from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, job_for, refuse_given_vectors
 from ontolens.adding.report import AddReport
 from ontolens.annotating.annotate import place_terms
 from ontolens.annotating.from_table import import_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
-from ontolens.cache.memo import Memo
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.images.describing import Job, describe_files
-from ontolens.progress import track
+from ontolens.images.describing import Job
 from ontolens.storage.database import Database
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import VectorRecord
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import read_tables
 from ontology.namespaces import PIXEL_SIZE
@@ -80,7 +78,7 @@ class Addition:
             raise OntolensError(listed(fatal, "\n  ", most=20))
 
     def run(self, cache: Path) -> AddReport:
-        with closing(Memo(cache, "pending", len(VectorRecord._fields))) as pending:
+        with closing(Pending(cache)) as pending:
             while True:
                 with self._database.write("add") as writer:
                     report, missing = self._write(writer, pending)
@@ -89,14 +87,15 @@ class Addition:
                     return report
                 self._describe(missing, pending)
 
-    def _write(self, writer: Writer, pending: Memo) -> tuple[AddReport, dict[Job, str]]:
+    def _write(self, writer: Writer, pending: Pending) -> tuple[AddReport, dict[Job, str]]:
         """Abandons the write if vectors are missing, and gives the jobs for those with their stored paths."""
         descriptor = self._descriptor = self._settle_descriptor(writer)
         arrivals = self._arrivals(writer)
         resolution = ground_resolution(writer, arrivals)
         writer.set_setting("ground_resolution", resolution)
         readable = [each for each in arrivals if each.record.path not in self._faults]
-        report, missing = _store(writer, pending, [(each, job_for(each, descriptor, resolution)) for each in readable])
+        work = [(each, job_for(each.record, each.file.path, descriptor, resolution)) for each in readable]
+        report, missing = _store(writer, pending, work)
         report.descriptor, report.failed = descriptor.name, list(self._faults.values())
         # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
         # They come second, since one may have the path that a moved image has just given up.
@@ -134,18 +133,10 @@ class Addition:
             self._refuse_faults()
         return descriptor
 
-    def _describe(self, jobs: dict[Job, str], pending: Memo) -> None:
-        batch = []
-        results = describe_files(self._descriptor, list(jobs))
-        for job, result in track(results, len(jobs), "Describing images"):
+    def _describe(self, jobs: dict[Job, str], pending: Pending) -> None:
+        for job, result in pending.describe(self._descriptor, list(jobs)):
             if isinstance(result, str):
                 self._faults[jobs[job]] = result
-            else:
-                batch.append(result)
-            if len(batch) == 64:
-                pending.put(batch)
-                batch.clear()
-        pending.put(batch)
         self._refuse_faults()
 
     def _notes_for(self, reader: Reader, report: AddReport) -> list[str]:
@@ -174,7 +165,7 @@ def catch_up_with_files(database: Database, cache: Path) -> tuple[list[str], lis
     return [changed] * bool(report.changed), report.failed
 
 
-def _store(writer: Writer, pending: Memo, work: Sequence[tuple[Arrival, Job]]) -> tuple[AddReport, dict[Job, str]]:
+def _store(writer: Writer, pending: Pending, work: Sequence[tuple[Arrival, Job]]) -> tuple[AddReport, dict[Job, str]]:
     """Store the images, and those of their new vectors that are at hand."""
     new_ids = iter(writer.put_images(each.record for each, _ in work if each.record != each.earlier))
     report, missing, dimension = AddReport(), {}, writer.setting("dimension")
@@ -186,8 +177,7 @@ def _store(writer: Writer, pending: Memo, work: Sequence[tuple[Arrival, Job]]) -
             continue
         report.added += earlier is None
         report.changed += earlier is not None
-        if row := pending.get(job.made_from):
-            vector = VectorRecord(*row)
+        if vector := pending.vector(job):
             writer.put_vector(image, vector)
             dimension = len(vector.data) // 4
         else:

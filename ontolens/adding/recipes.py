@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -108,12 +109,11 @@ def ground_resolution(reader: Reader, arrivals: Sequence[Arrival]) -> float | No
     return next((arrival.record.pixel_size for arrival in arrivals if arrival.record.pixel_size), None)
 
 
-def job_for(arrival: Arrival, descriptor: Descriptor, resolution: float | None) -> Job:
-    record = arrival.record
+def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution: float | None) -> Job:
     zoom = zoom_for(descriptor, record.pixel_size, resolution)
     return Job(
         f"{descriptor.name} {descriptor.version} {record.picture_key} {zoom}",
-        arrival.file.path.absolute(),
+        path.absolute(),
         record.page or 0,
         record.size or 0,
         record.levels,

@@ -55,13 +55,7 @@ class Definitions:
     # Terms
 
     def terms_in(self, cell: str, prop: Term) -> list[Term]:
-        """A cell may list terms with ; or |, or with commas if every one of them is known."""
-        parts = [cell]
-        if not self._is_known(cell, prop):
-            parts = [part.strip() for part in re.split("[;|]", cell) if part.strip()]
-            by_comma = [part.strip() for part in cell.split(",")]
-            if all(self._is_known(part, prop) for part in by_comma):
-                parts = by_comma
+        parts = self.lexicon.listed_terms(cell, lambda words: self._is_known(words, prop))
         return [self.term_for(part, prop) for part in parts]
 
     def _is_known(self, words: str, prop: Term) -> bool:

@@ -6,15 +6,24 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ontolens.cache.columns import load_column
 from ontolens.cache.generations import discard
 from ontolens.cache.graph import load_graph
-from ontolens.cache.vectors import load_vectors
+from ontolens.cache.vectors import Space
+from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
 from ontology.lexicon import Lexicon, fold
-from ontology.namespaces import COMPLEXITY, ELO_SCORE, METHOD, NAME, SET_BY_ADD, SIMULATED_MARK
+from ontology.namespaces import (
+    COMPLEXITY,
+    ELO_SCORE,
+    METHOD,
+    NAME,
+    SET_BY_ADD,
+    SIMULATED,
+    SIMULATED_MARK,
+    SUGGESTED_MARK,
+)
 from ontology.sparql.columns import Column, Mask
 from ontology.terms import Term, is_literal, lexical
 
@@ -40,12 +49,23 @@ class View:
         return self.reader.lexicon()
 
     @cached_property
-    def vectors(self) -> NDArray[np.float32]:
-        return load_vectors(self.cache, self.reader, self.dimension)
+    def plain_space(self) -> Space:
+        return Space(self.cache, self.reader)
 
-    def discard_vectors(self) -> None:
-        del self.vectors
-        discard(self.cache / f"vectors-{self.dimension}")
+    @cached_property
+    def space(self) -> Space:
+        """The learned one, if there is one."""
+        stored = learned(self.reader)
+        return Space(self.cache, self.reader, stored.digest) if stored and stored.digest else self.plain_space
+
+    @cached_property
+    def learned_by(self) -> list[str]:
+        stored = learned(self.reader)
+        return list(map(self.lexicon.heading, stored.by)) if stored and stored.digest else []
+
+    @cached_property
+    def has_simulated(self) -> bool:
+        return bool((self.column(SIMULATED).numbers == 1).any())
 
     @cached_property
     def predicates(self) -> frozenset[Term]:
@@ -53,9 +73,9 @@ class View:
 
     @cached_property
     def details(self) -> dict[Term, str]:
-        """The headings of the computed properties, but for the two scores that users always want to see."""
+        """The headings of the computed properties, but for the two scores and the marks of suggestions."""
         computed = set(filter(self.lexicon.is_computed, self.lexicon.properties)) - {*SET_BY_ADD, ELO_SCORE, COMPLEXITY}
-        return {prop: self.lexicon.heading(prop) for prop in computed}
+        return {prop: self.lexicon.heading(prop) for prop in computed if not prop.endswith(f"{SUGGESTED_MARK}>")}
 
     @cached_property
     def simulated_scores(self) -> list[str]:

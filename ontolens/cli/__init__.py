@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ontolens.cli import complexity, reading, writing
+from ontolens.cli import complexity, evaluation, reading, writing
 from ontolens.cli.demo import demo
 from ontolens.cli.output import warn
 from ontolens.errors import OntolensError
@@ -19,6 +19,9 @@ for _command in (
     writing.annotate,
     reading.search,
     reading.sparql,
+    evaluation.evaluate,
+    evaluation.learn,
+    evaluation.suggest,
     complexity.measure,
     complexity.rate,
     complexity.predict,

@@ -37,11 +37,8 @@ def rate(
         list[Path] | None, typer.Option(metavar="FILE", help="A table of judgments to import. Repeat it for several.")
     ] = None,
     study: options.Study = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained .html report.")] = None,
-    figures: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Save the report's figures as SVG and PDF, and its tables as CSV."),
-    ] = None,
+    report: options.Report = None,
+    figures: options.Figures = None,
     by: Annotated[str | None, typer.Option(metavar="PROP", help="Group the box plot by this, not by site.")] = None,
     k: Annotated[float | None, typer.Option("-k", "--k", metavar="K", help="Elo's step: 32, or as last time.")] = None,
     start: Annotated[float | None, typer.Option(metavar="R", help="The first rating: 1000, or as last time.")] = None,
@@ -113,10 +110,7 @@ def predict(
         typer.Option("--from", metavar="PROP", help="Learn this numeric property, and write :PROPPredicted."),
     ] = None,
     study: options.Study = None,
-    group: Annotated[
-        str | None,
-        typer.Option(metavar="COLS", help="Hold out together the images that share a value, such as a transect."),
-    ] = None,
+    group: options.Group = None,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
     """Estimate ol:complexity for every image, judged or not, from the judgments and the images' looks."""

@@ -23,7 +23,8 @@ def demo(
         "ontolens-demo"
     ),
 ) -> None:
-    """Build two collections of simulated images, rate the complexity of one, and search each."""
+    """Build two collections of simulated images, search each, rate the complexity of one, and evaluate on the other."""
+    from ontolens.cli.evaluations import print_evaluation
     from ontolens.cli.ratings import print_ratings
     from ontolens.demo import files, seabed
 
@@ -48,12 +49,23 @@ def demo(
     unknown = folder / "bar-files" / "queries"
     _search(bars, str(unknown / "unknown-003.png"), "has", "view=dorsal", folder / "bars-top10.png")
 
+    say("\n4. Model 1 against Model 2, on 19 unknown bars whose view is known")
+    queries, report = folder / "bar-files" / "queries.csv", folder / "models-report.html"
+    columns = ["--relevant", "shapeClass,view", "--filter-by", "view"]
+    say(f"\n$ {_command('evaluate', bars, *columns, '--queries', queries, '--report', report)}")
+    with opened(bars) as collection:
+        evaluation = collection.evaluate("shapeClass,view", filter_by="view", queries=queries, report=report)
+    print_evaluation(evaluation, Format.TABLE)
+    say(f"The report is in {report}")
+
     say("\nTry next:\n")
     for arguments in (
         ["info", survey],
         ["search", survey, "chip-004", "--has", "bottomType=Coral,Clutter", "--sheet", folder / "coral.png"],
         ["search", survey, "chip-132", "--has", "bottomType=Ripples", "--has", "complexity>1100"],
         ["search", bars, unknown / "unknown-011.png", "--has", "view=ventral", "-k", "5"],
+        ["suggest", bars, "shapeClass", unknown / "unknown-011.png", "--has", "view=ventral"],
+        ["evaluate", survey, "--relevant", "bottomType", "--learn", "--compare", "pixels"],
         ["sparql", survey, _BY_SITE],
         ["export", bars, folder / "bars.xlsx"],
     ):

@@ -26,7 +26,7 @@ def _properties(results: Sequence[Hits]) -> list[str]:
 
 
 def _print_table(hits: Hits) -> None:
-    say(f"Nearest to {hits.query}, of {counted(hits.candidates, 'candidate')}:")
+    say(f"Nearest to {hits.query}, of {counted(hits.candidates, 'candidate')}{hits.distance_note}:")
     props = [prop for prop in _properties([hits]) if prop not in hits.details]
     rows = [
         [str(hit.rank), hit.name, f"{hit.distance:#.4g}", *(as_text(hit.annotations.get(prop, "")) for prop in props)]

@@ -38,6 +38,15 @@ PixelSize = Annotated[float | None, typer.Option(metavar="M", help="The side of 
 Study = Annotated[
     str | None, typer.Option(metavar="NAME", help="The study, if not complexity. Each has scores of its own.")
 ]
+Group = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLS", help="Hold out together the images that share a value, such as a specimen's."),
+]
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained .html report.")]
+Figures = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Save the report's figures as SVG and PDF, and its tables as CSV and LaTeX."),
+]
 
 Key = Annotated[str | None, typer.Option(metavar="COL", help="The column that names the images, if not the one found.")]
 Map = Annotated[

@@ -37,6 +37,7 @@ def search(
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the query and its hits: .png, .jpg or .pdf.")
     ] = None,
+    plain: Annotated[bool, typer.Option("--plain", help="Rank by the plain distance, not the learned one.")] = False,
     pixel_size: options.PixelSize = None,
     timeout: options.Timeout = 60,
     format: options.FormatOption = Format.TABLE,
@@ -49,6 +50,7 @@ def search(
             images,
             k=k,
             combine=combine,
+            plain=plain,
             pixel_size=pixel_size,
             where=options.where_text(where),
             has=has,
@@ -110,6 +112,8 @@ def info(collection: options.CollectionPath, format: options.FormatOption = Form
         resolution = f", {summary.ground_resolution:g} m pixels" if summary.ground_resolution else ""
         say(f"{collection}: {counted(summary.images, 'image')}{simulated}. Revision {summary.revision}.")
         say(f"Descriptor: {summary.descriptor or 'none yet'} ({summary.dimension} dimensions{resolution}).")
+        if summary.learned_by:
+            say(f"Distance: learned from {', '.join(summary.learned_by)}.")
         say(f"Triples: {summary.triples:,} asserted and {summary.inferred:,} inferred.")
         for source, count in summary.sources.items():
             say(f"  {count:,} from {source}")

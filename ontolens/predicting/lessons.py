@@ -14,7 +14,8 @@ from complexity.folds import FOLDS
 from complexity.judgments import Indices
 from complexity.regression import MOST_EXAMPLES, Examples, Prediction, Regression
 from ontolens.errors import OntolensError, counted
-from ontolens.grouping import by_content, group_numbers
+from ontolens.grouping import group_numbers
+from ontolens.labels import suggestion_mark
 from ontolens.predicting.features import Features
 from ontolens.predicting.report import PredictReport
 from ontolens.rating.rate import counted_tally, stored_settings
@@ -40,10 +41,11 @@ class Lesson:
 
 
 def numeric_values(reader: Reader, prop: Term) -> dict[int, float]:
-    """By image id. Of several values, the mean."""
+    """By image id. Of several values, the mean. Accepted suggestions are left out."""
+    suggested = reader.asserted(suggestion_mark(prop))
     values: dict[int, set[float]] = defaultdict(set)
     for image, _, _, kind, number in reader.column_entries(prop, None):
-        if number is not None and kind != Kind.BOOLEAN:
+        if number is not None and kind != Kind.BOOLEAN and image not in suggested:
             values[image].add(number)
     return {image: sum(numbers) / len(numbers) for image, numbers in values.items()}
 
@@ -58,7 +60,7 @@ def from_property(
 ) -> Lesson:
     """An example gets its held-out prediction, so that no stored value flatters."""
     values = numeric_values(reader, prop)
-    known = by_content(reader, [features.images[image] for image in values.keys() & features.images.keys()])
+    known = reader.by_content([features.images[image] for image in values.keys() & features.images.keys()])
     check_enough(len(known), "a number")
     if len(known) > MOST_EXAMPLES:
         report.notes.append(f"The {MOST_EXAMPLES:,} images to learn from were drawn from {len(known):,}.")
@@ -82,7 +84,7 @@ def from_judgments(
     tally = counted_tally(reader, study)
     readable = np.flatnonzero(np.isin(tally.images, list(features.images)))
     ids = tally.images[readable][tally.judgments.among(readable).counts() > 0]
-    examples = by_content(reader, [features.images[image] for image in ids.tolist()])
+    examples = reader.by_content([features.images[image] for image in ids.tolist()])
     check_enough(len(examples), "judgments")
     judgments = tally.judgments.among(tally.images.searchsorted([each.id for each in examples]))
     blocks = features.of(examples)

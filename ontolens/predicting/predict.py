@@ -18,7 +18,7 @@ from ontolens.predicting.report import PredictReport
 from ontolens.progress import track
 from ontolens.rating.options import study_name
 from ontolens.rating.rate import tally_of
-from ontolens.searching.conditions import used_property
+from ontolens.searching.conditions import used_properties, used_property
 from ontolens.storage.records import ImageRecord, SourceKind
 from ontolens.workspace import Workspace
 from ontology import namespaces as ns
@@ -31,10 +31,10 @@ def predict(workspace: Workspace, from_: str | None, study: str | None, group: s
     study = study_name(study or DEFAULT_STUDY)
     with workspace.read() as view:
         basis = None if from_ is None else _numeric_property(view, from_)
-        grouping = [used_property(view, each.strip()) for each in group.split(",")] if group else []
+        grouping = used_properties(view, group)
         if basis is None:
             _check_judged(view, study)
-        lexicon = view.lexicon
+        lexicon, simulated = view.lexicon, view.has_simulated
     notes, unreadable = catch_up_with_files(workspace.database, workspace.cache)
     with workspace.read() as view:
         Features(view.reader, workspace.cache)  # The slow part keeps no one else from writing.
@@ -46,7 +46,7 @@ def predict(workspace: Workspace, from_: str | None, study: str | None, group: s
         if not features.images:
             raise OntolensError(listed(features.faults, "\n  "))
         report = PredictReport(source.name, 0, features.names, failed=features.faults or unreadable, notes=notes)
-        report.simulated = any(number for *_, number in writer.column_entries(ns.SIMULATED, None))
+        report.simulated = simulated
         with threadpool_limits(1):  # On many small matrices, numpy's and SciPy's threads only hinder each other.
             if basis:
                 lesson = lessons.from_property(writer, features, basis, grouping, report)

@@ -95,7 +95,7 @@ class Study:
         with self._workspace.read() as view:
             rows = np.flatnonzero(select(view, self._workspace.engine, filters).mask)
             rows = np.sort(np.random.default_rng(seed).permutation(rows)[:MOST_CANDIDATES])
-            chosen = rows[spread_out(view.vectors[rows], count, seed)] if len(rows) else rows
+            chosen = rows[spread_out(view.plain_space.matrix[rows], count, seed)] if len(rows) else rows
             return sorted(view.reader.names_in_rows(chosen.tolist()).values())
 
     def next_pair(self, rater: str = "", *, seed: int | None = None) -> Pair:

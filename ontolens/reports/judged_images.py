@@ -11,7 +11,7 @@ from complexity.sweep import SWEPT, Sweep, fit_sweep
 from ontolens.adding.identity import has_changed
 from ontolens.cache.view import View
 from ontolens.errors import counted, listed
-from ontolens.grouping import by_content, group_numbers
+from ontolens.grouping import group_numbers
 from ontolens.images.thumbnails import Thumbnails
 from ontolens.measuring.computing import compute, of_scene, with_gaps
 from ontolens.measuring.measure import size_notes, stored_metrics
@@ -35,7 +35,7 @@ class JudgedImages:
         is_elo = 2 * len(elo) >= len(ratings.scores)  # Chosen pairs leave images without one.
         self._label = "Elo score" if is_elo else "Bradley-Terry score"
         scores = elo if is_elo else {each.name: each.bradley_terry for each in ratings.scores}
-        self._images = by_content(reader, list(filter(None, map(reader.image_named, scores))))
+        self._images = reader.by_content(list(filter(None, map(reader.image_named, scores))))
         self._scores = {image.id: scores[image.name] for image in self._images}
         self._annotations = reader.annotations(self._scores)
         self._by = by or next((each for each in (ns.SITE, ns.BOTTOM_TYPE) if self._has(each)), None)

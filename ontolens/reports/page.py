@@ -13,8 +13,9 @@ import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
-from ontolens.errors import OntolensError, listed
-from ontolens.files import replacing
+from ontolens.errors import OntolensError
+from ontolens.files import claim, replacing
+from ontolens.reports.latex import tabular
 from ontolens.tables.writing import write_csv, write_table
 
 MOST_ROWS_SHOWN = 1000
@@ -41,7 +42,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     formats: dict[str, str] = field(default_factory=dict)
-    """For the page, by header. Files have every digit."""
+    """For the page and LaTeX, by header. CSV files have every digit."""
     is_folded: bool = False
 
     def title_of(self, heading: str) -> str:
@@ -49,13 +50,13 @@ class Table:
         is_name = any(row[0] == heading for row in self.rows)
         return heading if is_name else heading.replace("r_squared", "R²").replace("_", " ")
 
-    def shown_rows(self) -> list[list[str]]:
+    def shown_rows(self, most: int | None = MOST_ROWS_SHOWN) -> list[list[str]]:
         def shown(heading: str, value: object) -> str:
             if isinstance(value, bool) or value is None:
                 return "yes" if value else ""
             return format(value, self.formats.get(heading, ".2f")) if isinstance(value, float) else str(value)
 
-        return [list(map(shown, self.header, row)) for row in self.rows[:MOST_ROWS_SHOWN]]
+        return [list(map(shown, self.header, row)) for row in self.rows[:most]]
 
     def is_numeric(self, column: int) -> bool:
         return any(type(row[column]) in (int, float) for row in self.rows)
@@ -91,7 +92,9 @@ def styled() -> Iterator[None]:
 def check_places(report: Path | None, figures: Path | None) -> None:
     """Before any work, so that a slip in a path costs no time."""
     if report and report.suffix.lower() not in (".html", ".htm"):
-        raise OntolensError(f"{report}: a report is an .html file. For SVG, PDF and CSV files, give --figures DIR.")
+        raise OntolensError(
+            f"{report}: a report is an .html file. For SVG, PDF, CSV and LaTeX files, give --figures DIR."
+        )
     if report and (report.is_dir() or not report.parent.is_dir()):
         raise OntolensError(f"{report} cannot be written: it is a folder, or is in one that does not exist.")
     if figures and figures.exists() and not figures.is_dir():
@@ -106,12 +109,13 @@ def save_page(page: Page, report: Path | None, figures: Path | None) -> None:
             figure.suptitle("Simulated data", x=0.995, ha="right", color="#b3400c", fontsize=8, fontweight="bold")
     vector = {name: _saved(figure, "svg") for name, figure in drawn.items()}
     if figures:
-        paths = {figures / f"{table.name}{'-simulated' * page.is_simulated}.csv": table for table in tables}
-        _claim(
-            figures, [*(path.name for path in paths), *(f"{name}.{end}" for name in drawn for end in ("svg", "pdf"))]
-        )
-        for path, table in paths.items():
-            write_table([table.header, *table.rows], path)
+        stems = {f"{table.name}{'-simulated' * page.is_simulated}": table for table in tables}
+        names = [f"{stem}.{end}" for stem in stems for end in ("csv", "tex")]
+        claim(figures, names + [f"{name}.{end}" for name in drawn for end in ("svg", "pdf")], "--figures")
+        for stem, table in stems.items():
+            write_table([table.header, *table.rows], figures / f"{stem}.csv")
+            with replacing(figures / f"{stem}.tex") as file:
+                file.write(_latex(table, page.is_simulated))
         for name, figure in drawn.items():
             for suffix, content in (("svg", vector[name]), ("pdf", _saved(figure, "pdf"))):
                 with replacing(figures / f"{name}.{suffix}") as file:
@@ -126,16 +130,6 @@ def save_page(page: Page, report: Path | None, figures: Path | None) -> None:
             file.write(environment.get_template("page.html").render(page=page, links=links).encode())
 
 
-def _claim(folder: Path, names: list[str]) -> None:
-    """Only files that an earlier report wrote are replaced. A list in the folder tells which they are."""
-    listing = folder / ".ontolens-figures"
-    ours = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
-    if others := [name for name in names if name not in ours and (folder / name).exists()]:
-        raise OntolensError(f"The figures would replace {listed(others)} in {folder}. Give --figures another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    listing.write_text("\n".join(sorted({*ours, *names})), encoding="utf-8")
-
-
 def _saved(figure: Figure, format: str) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format=format, dpi=200, metadata={"Creator": "ontolens"})
@@ -146,6 +140,11 @@ def _csv(table: Table) -> bytes:
     text = io.StringIO()
     write_csv([table.header, *table.rows], text)
     return text.getvalue().encode("utf-8-sig")
+
+
+def _latex(table: Table, is_simulated: bool) -> bytes:
+    header, numeric = list(map(table.title_of, table.header)), list(map(table.is_numeric, range(len(table.header))))
+    return tabular(header, table.shown_rows(None), numeric, "Simulated data" * is_simulated).encode()
 
 
 def _data_url(kind: str, content: bytes) -> str:

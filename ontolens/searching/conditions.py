@@ -19,6 +19,7 @@ from ontology.sparql.plan import And, Compare, Has, Is, Not, Or, Plan
 from ontology.terms import Term
 
 HasArgument = str | Sequence[str] | Mapping[str, object]
+Columns = str | Sequence[str] | None
 
 _CONDITION = re.compile(r"\s*(<[^<>\s]+>|[^!=<>]+?)\s*(?:(!=|<=|>=|==?|<|>)\s*(.*?))?\s*", re.DOTALL)
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -71,6 +72,14 @@ def used_property(view: View, words: str) -> Term:
     if not view.holder_count(prop := find_property(view, words)):
         raise OntolensError(f"No image has a value for {view.lexicon.compact(prop)}.")
     return prop
+
+
+def used_properties(view: View, columns: Columns) -> list[Term]:
+    """Text lists them with commas, unless the whole of it is a header."""
+    names: list[str] = []
+    for text in [columns] if isinstance(columns, str) else columns or ():
+        names += [text] if view.lexicon.any_property(text) else filter(None, map(str.strip, text.split(",")))
+    return list(dict.fromkeys(used_property(view, each) for each in names))
 
 
 def _parse(view: View, text: str) -> Condition:

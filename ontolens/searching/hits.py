@@ -65,10 +65,16 @@ class Hits(Sequence[Hit]):
     notes: list[str]
     details: set[str] = field(repr=False)
     """Computed properties that the filter does not name. Tables and sheets leave them out."""
+    learned_by: list[str]
+    """The properties that the distance was learned from. Empty for the plain distance."""
 
     @property
     def query(self) -> str:
         return ", ".join(each.name for each in self.queries)
+
+    @property
+    def distance_note(self) -> str:
+        return f", by the distance learned from {', '.join(self.learned_by)}" if self.learned_by else ""
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...
@@ -88,6 +94,7 @@ class Hits(Sequence[Hit]):
             "query": self.query,
             "candidates": self.candidates,
             "hits": hits,
+            "learned_by": self.learned_by,
             "lacking": self.lacking,
             "notes": self.notes,
         }

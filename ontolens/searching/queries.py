@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from ontolens.images.reading import Raster
+    from retrieval.descriptors.base import Descriptor
 
 ImageArgument: TypeAlias = "StrPath | Image"
 
@@ -48,11 +49,21 @@ def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float
 
 
 def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -> Query:
-    """Describe an image as the collection's latest was: at its levels and, unless told, its pixel size."""
-    from ontolens.images.describing import describe_picture, descriptor_named, zoom_for
+    """Describe an image at the levels of the collection's latest and, unless told, at the ground resolution."""
+    from ontolens.images.describing import describe_picture, zoom_for
 
-    name, raster = _read(image)
-    stored, like = view.reader.setting("descriptor"), view.reader.last_image()
+    name, raster = read_outside(image)
+    descriptor = own_descriptor(view)
+    picture = raster.picture(levels_for(raster, view.reader.last_image(), view.reader.root))
+    zoom = zoom_for(descriptor, pixel_size, view.reader.setting("ground_resolution"))
+    return Query(QueryImage(name, picture=picture), describe_picture(descriptor, picture, zoom).astype(np.float64))
+
+
+def own_descriptor(view: View) -> "Descriptor":
+    """The one that makes an outside image comparable with the collection's."""
+    from ontolens.images.describing import descriptor_named
+
+    stored = view.reader.setting("descriptor")
     if stored["name"] == GIVEN_VECTORS:
         raise OntolensError("This collection holds its user's own vectors. Search it with a name or a vector.")
     descriptor = descriptor_named(stored["name"])
@@ -60,12 +71,10 @@ def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -
         raise OntolensError(
             f"The {descriptor.name} descriptor has changed. Run `ontolens add` on the collection to update it."
         )
-    picture = raster.picture(_levels_for(raster, like, view.reader.root))
-    zoom = zoom_for(descriptor, pixel_size, view.reader.setting("ground_resolution"))
-    return Query(QueryImage(name, picture=picture), describe_picture(descriptor, picture, zoom).astype(np.float64))
+    return descriptor
 
 
-def _levels_for(raster: "Raster", like: ImageRecord | None, root: Path) -> Levels | None:
+def levels_for(raster: "Raster", like: ImageRecord | None, root: Path) -> Levels | None:
     """Beside a collection of deeper files, an 8-bit picture is a copy made for display."""
     from ontolens.images.reading import read_raster
 
@@ -75,7 +84,7 @@ def _levels_for(raster: "Raster", like: ImageRecord | None, root: Path) -> Level
     return None if is_copy else like.levels
 
 
-def _read(image: object) -> tuple[str, "Raster"]:
+def read_outside(image: object) -> tuple[str, "Raster"]:
     from PIL.Image import Image
 
     from ontolens.images.reading import count_pages, raster_from_pillow, read_raster

@@ -87,6 +87,7 @@ def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
     draw, width = ImageDraw.Draw(block), block.width - 2 * _GAP
     _write(draw, (_GAP, 12), f"Nearest to {hits.query}", _font(18, bold=True), _INK, width - 180)
     passing = f" pass {hits.filter}" if hits.filter else ", no filter"
+    passing += hits.distance_note
     _write(draw, (_GAP, 38), counted(hits.candidates, "candidate") + passing, _font(14), _SOFT, width)
     has_simulated_scores = bool(set(view.simulated_scores) - hits.details)
     if has_simulated_scores or any(tile.annotations.get(simulated) is True for tile in [*queries, *found]):

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,8 +20,11 @@ WAIT_SECONDS = 600  # For another writer to finish.
 
 
 class Database:
-    def __init__(self, root: Path, *, create: bool) -> None:
+    """`last_step` runs within every write, once the rest of it is done."""
+
+    def __init__(self, root: Path, *, create: bool, last_step: Callable[[Writer], None] = lambda _: None) -> None:
         self.root = root
+        self._last_step = last_step
         path = root.absolute() / FILE_NAME
         if create:
             root.mkdir(parents=True, exist_ok=True)
@@ -91,7 +94,7 @@ class Database:
             if writer.is_abandoned:
                 self._connection.rollback()
             else:
-                writer.finish(action)
+                writer.finish(action, self._last_step)
 
     @contextmanager
     def append(self) -> Iterator[Reader]:

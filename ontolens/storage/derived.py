@@ -1,9 +1,9 @@
-"""Withdrawing metrics, scores and predictions once what they were made from has changed."""
+"""Withdrawing metrics, scores, predictions and suggestions once what they were made from has changed."""
 
 from collections.abc import Iterable
 
 from ontolens.storage.reader import Reader, as_json
-from ontolens.storage.records import DERIVED_SOURCES, Source, SourceKind
+from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, Source, SourceKind
 from ontolens.storage.statements import Statements
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -41,6 +41,7 @@ class Derived:
         self._reader.rows(f"DELETE FROM measured WHERE image {_IN_LIST}", as_json(self.redrawn | self.came_or_went))
         for number, source in sources.items():
             self._statements.withdraw(number, source.kind, own.get(source.kind, set()))
+        self._withdraw_suggestions()
         gone: list[Source] = []
         while stale := [number for number, source in sources.items() if self._is_stale(number, source.kind, altered)]:
             for number in stale:
@@ -49,6 +50,16 @@ class Derived:
         for changes in (self.came_or_went, self.redrawn, self.redescribed, self._statements.changed_predicates):
             changes.clear()
         return gone
+
+    def _withdraw_suggestions(self) -> None:
+        """A suggestion goes when its picture changes, or when the user gives or clears that image's value."""
+        sql = f"""SELECT mine.subject FROM triples mine CROSS JOIN triples theirs USING (subject, predicate)
+            CROSS JOIN sources ON sources.id = theirs.source CROSS JOIN images ON images.id = mine.subject
+            WHERE mine.subject {_IN_LIST} AND mine.source = ? AND kind IN {tuple(map(str, USERS_SOURCES))}
+            AND (theirs.active OR theirs.revision > mine.revision)"""
+        for source in self._reader.values("SELECT id FROM sources WHERE kind = ?", SourceKind.SUGGESTIONS):
+            annotated = self._reader.values(sql, as_json(self._statements.touched), source)
+            self._statements.withdraw(source, SourceKind.SUGGESTIONS, {*annotated, *self.redrawn})
 
     def _is_stale(self, source: int, kind: SourceKind, altered: set[int]) -> bool:
         changed = self.came_or_went

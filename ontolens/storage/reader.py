@@ -5,14 +5,14 @@ Lists of ids travel as one JSON parameter. CROSS JOIN fixes the join order in SQ
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key
+from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
 from ontology.lexicon import Lexicon
 from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
 from ontology.terms import Kind, Term, Triple
@@ -97,6 +97,15 @@ class Reader:
         for image, predicate, value in self.rows(_ANNOTATIONS, as_json(found)).fetchall():
             if value not in (values := found[image].setdefault(predicate, [])):
                 values.append(value)
+        return found
+
+    def asserted(self, predicate: Term) -> dict[int, set[Term]]:
+        """The values of one property, by image."""
+        sql = f"""SELECT subject, text FROM triples CROSS JOIN images ON images.id = subject
+            CROSS JOIN terms ON terms.id = object WHERE {_PREDICATE} AND active AND {_ASSERTED}"""
+        found: dict[int, set[Term]] = {}
+        for image, value in self.rows(sql, predicate):
+            found.setdefault(image, set()).add(value)
         return found
 
     def predicates(self) -> list[Term]:
@@ -217,6 +226,14 @@ class Reader:
         origin: str | None = self.value("SELECT made_from FROM vectors WHERE image = ?", image)
         return origin
 
+    def by_content(self, images: Iterable[ImageRecord]) -> list[ImageRecord]:
+        """In an order that owes nothing to their names or to when they were added, which often carry the answer."""
+
+        def place(image: ImageRecord) -> tuple[str, int]:
+            return image.picture_key if image.path else str(self.made_from(image.id)), tie_break(image.name)
+
+        return sorted(images, key=place)
+
     def described(self, rows: Iterable[int], dimension: int) -> Described:
         found = self.rows(f"SELECT images.id, name, images.path, row, data FROM {_IN_ROWS}", as_json(rows)).fetchall()
         ids, names, paths, numbers, blobs = zip(*found, strict=True) if found else ((),) * 5
@@ -228,6 +245,14 @@ class Reader:
         sql = """SELECT vectors.data, extras.data FROM json_each(?) j CROSS JOIN vectors ON vectors.image = j.value
             LEFT JOIN extras ON extras.image = j.value"""
         return self.rows(sql, as_json(images)).fetchall()
+
+    def matrix(self, images: Sequence[int]) -> NDArray[np.float64]:
+        """The images' vectors, in the order given."""
+        matrix = np.empty((len(images), self.setting("dimension", 0)))
+        sql = "SELECT data FROM json_each(?) j CROSS JOIN vectors ON image = j.value"
+        for row, (data,) in zip(matrix, self.rows(sql, as_json(images)), strict=True):
+            row[:] = decode_vector(data, len(row))
+        return matrix
 
     def vectors_from(self, row: int) -> sqlite3.Cursor:
         return self.rows("SELECT row, data FROM vectors WHERE row >= ? ORDER BY row", row)

@@ -1,5 +1,6 @@
 """The rows of the database, as Python values."""
 
+import hashlib
 import unicodedata
 from collections.abc import Sequence
 from enum import StrEnum
@@ -39,10 +40,13 @@ class SourceKind(StrEnum):
     SCORES = "scores"
     """Those of one study."""
     PREDICTION = "prediction"
+    SUGGESTIONS = "suggestions"
+    """The accepted ones of one property."""
 
 
 USERS_SOURCES = (SourceKind.TABLE, SourceKind.EXPORT, SourceKind.RDF, SourceKind.API, SourceKind.EDIT)
 DERIVED_SOURCES = (SourceKind.METRICS, SourceKind.SCORES, SourceKind.PREDICTION)
+REMOVABLE_SOURCES = (*USERS_SOURCES, *DERIVED_SOURCES, SourceKind.SUGGESTIONS)
 
 
 class Source(NamedTuple):
@@ -106,6 +110,11 @@ def without_suffix(name: str) -> str:
 def short_name(name: str) -> str:
     """The last component, without its image extension."""
     return without_suffix(name.rpartition("/")[2])
+
+
+def tie_break(name: str) -> int:
+    """Repeatable, but unrelated to the order of the names or of adding, both of which often carry the class."""
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=7).digest())
 
 
 def lookup_key(name: str) -> str:

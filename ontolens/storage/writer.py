@@ -3,7 +3,7 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,11 @@ class Writer(Reader):
         self._ids: dict[Term, int] = {}
         self._statements = Statements(self, self._number)
         self._derived = Derived(self, self._statements)
+
+    @property
+    def touched(self) -> set[int]:
+        """The subjects that this write has changed so far."""
+        return self._statements.touched
 
     def abandon(self) -> None:
         """Have the transaction rolled back."""
@@ -177,10 +182,11 @@ class Writer(Reader):
 
     # The end of a write
 
-    def finish(self, action: str) -> None:
+    def finish(self, action: str, last_step: Callable[["Writer"], None]) -> None:
         if self.connection.total_changes == self._changes_before:
             return
         self.withdraw_stale()
+        last_step(self)
         if self._statements.has_withdrawn:
             self._drop_unused_definitions()
         self._infer()

@@ -99,7 +99,7 @@ def _workbook(path: Path) -> dict[str, list[_Row]]:
     return sheets
 
 
-def _delimited(path: Path, encoding: str | None) -> list[_Row]:
+def read_text(path: Path, encoding: str | None) -> str:
     try:
         content = path.read_text(encoding=encoding or "utf-8-sig").removeprefix("\ufeff")
     except LookupError as error:
@@ -108,6 +108,11 @@ def _delimited(path: Path, encoding: str | None) -> list[_Row]:
         raise _wrong_encoding(path, encoding) from error
     if "\0" in content:
         raise _wrong_encoding(path, encoding)
+    return content
+
+
+def _delimited(path: Path, encoding: str | None) -> list[_Row]:
+    content = read_text(path, encoding)
     delimiter = max(_DELIMITERS, key=lambda each: _regularity(content[:50_000], each))
     rows: list[_Row] = []
     lines_read = 0

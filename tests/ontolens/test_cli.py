@@ -89,6 +89,8 @@ def test_the_demo_runs_twice_and_so_do_the_commands_it_prints(cli):
     assert "5,700 already known" in printed
     assert "ol:eloScore ?elo FILTER" in printed
     assert "Simulated data" in Path("my demo/complexity-report.html").read_text("utf-8")
+    assert "19 queries" in printed and "Model 2 - Model 1" in printed
+    assert "Simulated data" in Path("my demo/models-report.html").read_text("utf-8")
     assert len(list(Path("my demo/bar-files/queries").iterdir())) == 19
     commands = [shlex.split(line) for line in printed.partition("Try next:")[2].strip().splitlines()]
     assert len(commands) >= 5

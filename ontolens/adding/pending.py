@@ -1,0 +1,32 @@
+"""Vectors that are not in the collection, but wait in the cache so that no image is described twice."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ontolens.cache.memo import Memo
+from ontolens.images.describing import Job, describe_files
+from ontolens.progress import track
+from ontolens.storage.records import VectorRecord
+from retrieval.descriptors.base import Descriptor
+
+_KEPT_AT_ONCE = 64
+
+
+class Pending(Memo):
+    def __init__(self, cache: Path) -> None:
+        super().__init__(cache, "pending", len(VectorRecord._fields))
+
+    def vector(self, job: Job) -> VectorRecord | None:
+        return VectorRecord(*row) if (row := self.get(job.made_from)) else None
+
+    def describe(self, descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[tuple[Job, VectorRecord | str]]:
+        """As `describe_files`, keeping the vectors."""
+        batch = []
+        for job, result in track(describe_files(descriptor, jobs), len(jobs), "Describing images"):
+            if not isinstance(result, str):
+                batch.append(result)
+            if len(batch) == _KEPT_AT_ONCE:
+                self.put(batch)
+                batch.clear()
+            yield job, result
+        self.put(batch)

@@ -1,0 +1,1 @@
+"""`evaluate`: how well search finds the relevant images."""

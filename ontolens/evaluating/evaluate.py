@@ -1,0 +1,43 @@
+"""The `evaluate` operation. matplotlib is imported only for a report."""
+
+from contextlib import ExitStack
+
+from ontolens.arguments import optional_path
+from ontolens.cache.view import View
+from ontolens.evaluating.options import EvaluateOptions, check_options
+from ontolens.evaluating.results import Evaluation
+from ontolens.evaluating.running import run
+from ontolens.evaluating.setting_up import set_up
+from ontolens.evaluating.summing_up import Outcomes, sum_up
+from ontolens.evaluating.trec import TrecFiles
+from ontolens.evaluating.vectors import new_vectors, other_descriptors
+from ontolens.searching.conditions import Columns, used_properties
+from ontology.sparql.engine import Engine
+
+
+def evaluate(view: View, engine: Engine, relevant: Columns, options: EvaluateOptions) -> Evaluation:
+    properties = used_properties(view, relevant)
+    check_options(options, bool(properties))
+    report, figures, trec = map(optional_path, (options.get("report"), options.get("figures"), options.get("trec")))
+    if report or figures:
+        from ontolens.reports.page import check_places
+
+        check_places(report, figures)
+    trial, vectors = set_up(view, engine, properties, options)
+    own, others = view.reader.setting("descriptor")["name"], other_descriptors(view, options.get("compare"))
+    k, learn = int(options.get("k") or 10), options.get("learn", False)
+    with ExitStack() as stack:
+        models = ["model1", *["model2"] * bool(trial.filter), *["model3"] * learn]
+        runs = [prefix + model for prefix in ("", *(f"{each}-" for each in others)) for model in models]
+        files = TrecFiles(trec, trial, runs, options.get("depth"), stack) if trec else None
+        outcomes: Outcomes = {own: run(trial, vectors, k, learn, files)}
+        for name in others:
+            if files:
+                files.prefix = f"{name}-"
+            outcomes[name] = run(trial, new_vectors(view, name, trial.images), k, learn, files)
+        evaluation = sum_up(trial, outcomes, k)
+    if report or figures:
+        from ontolens.reports.model_comparison import report_on_evaluation
+
+        report_on_evaluation(view, trial, outcomes[own], evaluation, report, figures)
+    return evaluation

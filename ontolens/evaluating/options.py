@@ -1,0 +1,55 @@
+"""What an evaluation is to do."""
+
+import numbers
+from collections.abc import Sequence
+from typing import TypedDict
+
+from ontolens.errors import OntolensError
+from ontolens.files import StrPath
+
+
+class EvaluateOptions(TypedDict, total=False):
+    filter_by: str | Sequence[str] | None
+    """Model 2 keeps the images that share the query's values of these properties."""
+    group: str | Sequence[str] | None
+    """Images that share a value of one of these are never each other's candidates."""
+    queries: StrPath | None
+    """A table of query images and their annotations. Without it, every image is a query in turn."""
+    qrels: StrPath | None
+    """Relevance as it was marked, in TREC's format or as a table."""
+    complete: bool
+    """Whether every image that `qrels` does not mark is irrelevant."""
+    learn: bool
+    compare: str | Sequence[str] | None
+    """Other descriptors to evaluate on the same queries."""
+    k: int
+    sample: int | None
+    """Use only this many of the queries."""
+    has: str | Sequence[str] | None
+    """With `where`, a filter that picks the images that take part."""
+    where: str | None
+    key: str | None
+    encoding: str | None
+    pixel_size: float | None
+    """Of outside queries."""
+    report: StrPath | None
+    figures: StrPath | None
+    trec: StrPath | None
+    """A folder for the runs and qrels."""
+    depth: int | None
+    """How many hits of each query go into a run."""
+
+
+def check_options(options: EvaluateOptions, has_relevant: bool) -> None:
+    for name in ("k", "sample", "depth"):
+        if (value := options.get(name)) is not None and not (
+            isinstance(value, numbers.Integral) and 0 < int(value) < 2**31
+        ):
+            raise OntolensError(f"--{name} must be a whole number from 1 to two billion, not {value!r}.")
+    if has_relevant == bool(options.get("qrels")):
+        raise OntolensError("Say what is relevant: give either --relevant COLS or --qrels FILE.")
+    if options.get("learn") and not has_relevant:
+        raise OntolensError("--learn learns from the --relevant columns, and --qrels has none.")
+    for name, needed in (("complete", "qrels"), ("depth", "trec"), ("key", "queries"), ("pixel_size", "queries")):
+        if options.get(name) and not options.get(needed):
+            raise OntolensError(f"--{name.replace('_', '-')} applies to --{needed}, which was not given.")

@@ -1,0 +1,109 @@
+"""Reading relevance that was marked pair by pair: TREC qrels, or a table."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from ontolens.errors import OntolensError, listed
+from ontolens.names import Names
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import ImageRecord, lookup_key, without_suffix
+from ontolens.tables.reading import WORKBOOK_SUFFIXES, Table, read_tables, read_text
+from ontology.lexicon import fold
+
+Marks = dict[tuple[int, int], bool]  # By the ids of the query and the image.
+_Line = tuple[str, str, str, str]  # Its place, the query, the image and the mark.
+
+_HEADERS = (
+    ("query", "query id", "qid"),
+    ("name", "image", "hit", "file", "doc id", "docno"),
+    ("relevant", "relevance", "rel"),
+)
+_WORDS = dict.fromkeys(("yes", "y", "true", "relevant"), True)
+_WORDS |= dict.fromkeys(("no", "n", "false", "irrelevant", "not relevant"), False)
+
+
+def read_qrels(reader: Reader, path: Path, outside: Sequence[ImageRecord], encoding: str | None) -> Marks:
+    """`outside` are the queries that are not in the collection."""
+    names = Names(reader, path.parent)
+    by_ending: dict[str, list[ImageRecord]] = {}
+    for image in outside:
+        by_ending.setdefault(lookup_key(without_suffix(image.name)).partition("/")[0], []).append(image)
+
+    def query_called(text: str) -> ImageRecord:
+        key = lookup_key(without_suffix(text.replace("\\", "/")))
+        keyed = [(lookup_key(without_suffix(each.name)), each) for each in by_ending.get(key.partition("/")[0], [])]
+        found = [each for _, each in keyed if each.name == text]
+        if not found and not reader.image_named(text):
+            found = [each for own, each in keyed if own.startswith(key) or key.startswith(own)]
+        if len(found) > 1:
+            raise OntolensError(f"{text!r} could be {listed([each.name for each in found])}.")
+        if not found and not names.matches(text):
+            raise OntolensError(f"the query {text!r} is neither in the collection nor in a --queries table.")
+        return found[0] if found else names.image(text)
+
+    is_table = path.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+    query_id, image_id = (_resolver(each, is_table) for each in (query_called, names.image))
+    marks: Marks = {}
+    for place, query, hit, text in _rows(path, encoding) if is_table else _lines(path, encoding):
+        try:
+            if (mark := _mark(text)) is not None and marks.setdefault((query_id(query), image_id(hit)), mark) != mark:
+                raise OntolensError(f"{hit!r} is marked both relevant and irrelevant to {query!r}.")
+        except OntolensError as error:
+            raise OntolensError(f"{place}: {error}") from error
+    if not marks:
+        raise OntolensError(f"{path} marks no image as relevant or irrelevant.")
+    return marks
+
+
+def _resolver(find: Callable[[str], ImageRecord], is_table: bool) -> Callable[[str], int]:
+    """In TREC's format, the spaces and percent signs in a name are percent-encoded."""
+
+    @cache
+    def resolve(text: str) -> int:
+        try:
+            return find(text if is_table else unquote(text)).id
+        except OntolensError:
+            return find(text).id
+
+    return resolve
+
+
+@cache
+def _mark(text: str) -> bool | None:
+    """A grade above 0 is relevant. A negative one, or none, means not judged."""
+    if re.fullmatch(r"[-+]?[0-9]{1,9}([.,]0+)?", text):
+        grade = int(re.split("[.,]", text)[0])
+        return None if grade < 0 else grade > 0
+    if text and fold(text) not in _WORDS:
+        raise OntolensError(f"{text!r} is no mark. Write 1 or yes, 0 or no, or nothing for an image not judged.")
+    return _WORDS.get(fold(text))
+
+
+def _lines(path: Path, encoding: str | None) -> Iterator[_Line]:
+    for number, line in enumerate(read_text(path, encoding).splitlines(), 1):
+        if len(fields := line.split()) == 4:
+            yield f"{path}, line {number}", fields[0], fields[2], fields[3]
+        elif fields and not line.startswith("#"):
+            raise OntolensError(
+                f"{path}, line {number}: a qrels line is `QUERY 0 IMAGE GRADE`, with %20 for a space in a name."
+                " A table must end in .csv, .tsv or .xlsx."
+            )
+
+
+def _rows(path: Path, encoding: str | None) -> Iterator[_Line]:
+    tables = read_tables(path, encoding)
+    if not (marked := [(table, columns) for table in tables if len(columns := _columns(table)) == len(_HEADERS)]):
+        raise OntolensError(
+            f"{tables[0].name} needs the columns query, name and relevant. It has: {', '.join(tables[0].header)}."
+        )
+    for table, (query, image, mark) in marked:
+        for number, row in zip(table.row_numbers, table.rows, strict=True):
+            yield f"{table.name}, row {number}", row[query], row[image], row[mark]
+
+
+def _columns(table: Table) -> list[int]:
+    found = ([column for header in headers for column in table.columns_headed(header)] for headers in _HEADERS)
+    return [columns[0] for columns in found if columns]

@@ -1,0 +1,138 @@
+"""From the user's columns and files to a trial."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError, counted, listed
+from ontolens.evaluating.options import EvaluateOptions
+from ontolens.evaluating.qrels import Marks, read_qrels
+from ontolens.evaluating.query_table import QueryTable
+from ontolens.evaluating.trial import Marked, Trial
+from ontolens.evaluating.vectors import own_vectors
+from ontolens.grouping import exact_groups
+from ontolens.labels import Known, Labels, known_values, suggestion_mark
+from ontolens.searching.conditions import used_properties
+from ontolens.searching.filtering import selected_names
+from ontolens.storage.records import ImageRecord
+from ontology.sparql.engine import Engine
+from ontology.terms import Term
+from retrieval.index import Floats, Rows
+
+
+def set_up(view: View, engine: Engine, relevant: Sequence[Term], options: EvaluateOptions) -> tuple[Trial, Floats]:
+    """The trial, and its images' vectors."""
+    reader, notes = view.reader, list[str]()
+    filter_by, group = (used_properties(view, each) for each in (options.get("filter_by"), options.get("group")))
+    table = _query_table(view, options)
+    known = {prop: known_values(reader, view.lexicon, prop) for prop in (*relevant, *filter_by, *group)}
+    if table:
+        known = {prop: each | table.values(prop, each, is_new_usual=prop in group) for prop, each in known.items()}
+        notes += table.notes
+    if any(suggestion_mark(prop) in view.predicates for prop in known):
+        notes.append("Accepted suggestions are left out, since they are not truth.")
+
+    gallery = _annotated(_chosen(view, engine, options), relevant, known, "image", notes, view)
+    asked = _annotated(table.images, relevant, known, "query", notes, view) if table else gallery
+    images = reader.by_content({*gallery, *asked})
+    ids = [image.id for image in images]
+    position = {image: place for place, image in enumerate(ids)}
+
+    def labels(properties: Sequence[Term]) -> Labels:
+        return Labels({prop: known[prop] for prop in properties}, ids, view.lexicon)
+
+    def positions(some: Sequence[ImageRecord]) -> Rows:
+        return np.sort([position[image.id] for image in some])
+
+    vectors = own_vectors(view, images)
+    groups = exact_groups(reader, images, vectors, labels(group))
+    trial = Trial(images, positions(asked), positions(gallery), groups, labels(relevant), notes=notes)
+    trial.filter = labels(filter_by) if filter_by else None
+    trial.is_simulated = view.has_simulated or bool(table and table.is_simulated)
+    if qrels := options.get("qrels"):
+        outside = [image for image in asked if image.id < 0]
+        marks = read_qrels(reader, Path(qrels).expanduser(), outside, options.get("encoding"))
+        trial = _with_marks(trial, marks, position, options.get("complete", False), table is not None)
+    if (sample := options.get("sample")) and sample < len(trial.queries):
+        notes.append(f"The queries are a sample of {sample:,}, from {len(trial.queries):,}.")
+        trial.queries = np.sort(np.random.default_rng(0).choice(trial.queries, sample, replace=False))
+    _check(trial, bool(group))
+    return trial, vectors
+
+
+def _query_table(view: View, options: EvaluateOptions) -> QueryTable | None:
+    if not (path := options.get("queries")):
+        return None
+    reading = options.get("key"), options.get("encoding"), options.get("pixel_size")
+    return QueryTable(view, Path(path).expanduser(), *reading)
+
+
+def _chosen(view: View, engine: Engine, options: EvaluateOptions) -> list[ImageRecord]:
+    if options.get("where") is None and not options.get("has"):
+        images = view.reader.all_images()
+    else:
+        chosen = selected_names(view, engine, {"where": options.get("where"), "has": options.get("has")})
+        images = view.reader.images_by_id(chosen)
+    if not images:
+        raise OntolensError("No image passes the filter." if view.reader.image_count() else "There are no images yet.")
+    return images
+
+
+def _annotated(
+    images: list[ImageRecord],
+    relevant: Sequence[Term],
+    known: dict[Term, Known],
+    noun: str,
+    notes: list[str],
+    view: View,
+) -> list[ImageRecord]:
+    """Nobody knows whether an image with no annotation is relevant, so it counts neither for a model nor against."""
+    kept = [image for image in images if all(image.id in known[prop] for prop in relevant)]
+    headings = " and ".join(map(view.lexicon.heading, relevant))
+    if not kept:
+        raise OntolensError(f"No {noun} is annotated with {headings}. Accepted suggestions do not count.")
+    if len(kept) < len(images):
+        notes.append(f"Left out {counted(len(images) - len(kept), noun)} not annotated with {headings}.")
+    return kept
+
+
+def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complete: bool, is_listed: bool) -> Trial:
+    """The queries are those with marks. Unless every pair is marked, the marks are taken to be on hits alone."""
+    placed = ((position.get(query), position.get(image), mark) for (query, image), mark in marks.items())
+    marked = Marked(
+        [(one, other, mark) for one, other, mark in placed if one is not None and other is not None], len(position)
+    )
+    queries = np.intersect1d(trial.queries, marked.queries)
+    if not len(queries):
+        raise OntolensError("The --qrels file marks none of these images for any of the queries.")
+    if is_listed and len(queries) < len(trial.queries):
+        trial.notes.append(f"Left out {counted(len(trial.queries) - len(queries), 'query')} with no marks.")
+    groups = trial.groups
+    counts = np.isin(marked.queries, queries) & np.isin(marked.images, trial.gallery)
+    counts &= groups[marked.queries] != groups[marked.images]
+    in_group = np.bincount(groups[trial.gallery], minlength=len(groups))
+    is_partial = not is_complete and counts.sum() < (len(trial.gallery) - in_group[groups[queries]]).sum()
+    if is_partial:
+        trial.notes.append(
+            "Only some images are marked, so there are only measures of the first hits, and an unjudged hit counts as"
+            " irrelevant. If every relevant image is marked, give --complete."
+        )
+    return replace(trial, queries=queries, relevance=marked, is_partial=bool(is_partial))
+
+
+def _check(trial: Trial, is_grouped: bool) -> None:
+    if len(np.unique(trial.groups)) < 2:
+        cause = "--group puts them all in one group" if is_grouped else "there is only one, apart from exact copies"
+        raise OntolensError(f"No image can be a candidate for another, since {cause}.")
+    if isinstance(labels := trial.relevance, Labels):
+        if len(labels.values) < 2:
+            raise OntolensError(f"Every image has the {labels.heading} {labels.names[0]}, so every hit is relevant.")
+        sizes = np.bincount(labels.classes)
+        if sizes.max() == 1 and all(len(each) == 1 for row in labels.values for each in row):
+            raise OntolensError(
+                f"Every class of {labels.heading} has only one member ({listed(labels.names, '; ', 3)}), so nothing is"
+                " relevant to any query. Give columns whose values images share."
+            )

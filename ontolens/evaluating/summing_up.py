@@ -1,0 +1,179 @@
+"""From each query's measures to means, intervals, differences, and what the reader must be told."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ontolens.errors import OntolensError, counted, listed
+from ontolens.evaluating.results import TITLES, Difference, Evaluation, Interval, Model, defined, mean
+from ontolens.evaluating.running import Outcome
+from ontolens.evaluating.trial import Trial
+from ontolens.labels import Labels
+from retrieval.index import Floats
+from retrieval.resampling import Resampled
+
+Outcomes = dict[str, dict[str, Outcome]]  # By descriptor, the collection's own first, and model.
+
+
+def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
+    (own, own_outcomes), *others = outcomes.items()
+    labels = trial.relevance if isinstance(trial.relevance, Labels) else None
+    if not own_outcomes:
+        raise OntolensError(
+            f"Nothing is relevant to any query. {' '.join([*trial.notes, _why_left_out(trial, trial.queries)])}"
+        )
+    first, second = own_outcomes["model1"], own_outcomes.get("model2")
+    names = [name for name in TITLES if name in first.measures]
+    values = {
+        (descriptor, model): np.column_stack([outcome.measures[name] for name in names])
+        for descriptor, models in outcomes.items()
+        for model, outcome in models.items()
+    }
+    pairs = {
+        f"{_title(model)} - {_title(earlier)}": ((own, model), (own, earlier))
+        for earlier, model in pairwise(own_outcomes)
+    } | {
+        f"{other} - {own}, {_title(model)}": ((other, model), (own, model))
+        for other, models in others
+        for model in models
+    }
+    changes = [values[one] - values[other] for one, other in pairs.values()]
+    groups = trial.groups[first.queries]
+    ends = Resampled(np.hstack([*values.values(), *changes]), groups).intervals().reshape(-1, len(names), 2)
+    intervals = {
+        key: dict(zip(names, map(_interval, each), strict=True))
+        for key, each in zip([*values, *pairs], ends, strict=True)
+    }
+
+    # With marks on hits alone, nobody knows what the filter has removed.
+    is_known = second is not None and not trial.is_partial
+    cannot_lose = bool(is_known and second and (second.passed == second.relevant).all())
+    is_circular = bool(is_known and second and trial.filter and _is_circular(trial.filter, second))
+    differences = []
+    for comparison, change in zip(pairs, changes, strict=True):
+        is_fair = not ((cannot_lose or is_circular) and comparison == "Model 2 - Model 1")
+        p_values = Resampled(change, groups).p_values() if is_fair else np.full(len(names), np.nan)
+        differences += [
+            Difference(comparison, name, difference, intervals[comparison][name], defined(p_value))
+            for name, column, p_value in zip(names, change.T, p_values, strict=True)
+            if (difference := mean(column)) is not None
+        ]
+    descriptors = {
+        descriptor: {
+            name: _model(name, descriptor, outcome, intervals[descriptor, name], labels)
+            for name, outcome in models.items()
+        }
+        for descriptor, models in outcomes.items()
+    }
+    left_out = np.setdiff1d(trial.queries, first.queries)
+    evaluation = Evaluation(
+        descriptors[own],
+        descriptors,
+        differences,
+        queries=[trial.images[each].name for each in first.queries],
+        classes=[labels.names[each] for each in labels.classes[first.queries]] if labels else [],
+        k=k,
+        images=len(trial.gallery),
+        groups=len(np.unique(groups)),
+        folds=sum(1 for _ in trial.splits(for_learning="model3" in own_outcomes)),
+        relevant=labels.heading if labels else "",
+        filter_by=trial.filter.heading if trial.filter else "",
+        left_out=len(left_out),
+        unfiltered=int(np.count_nonzero(~trial.filter.is_complete[first.queries])) if trial.filter else 0,
+        cannot_lose=cannot_lose,
+        is_circular=is_circular,
+        is_simulated=trial.is_simulated,
+        notes=list(trial.notes),
+    )
+    if len(left_out):
+        why = _why_left_out(trial, left_out)
+        evaluation.notes.append(f"Left out {counted(len(left_out), 'query')} with nothing relevant. {why}".strip())
+    evaluation.notes.extend(_filter_notes(evaluation, second, trial.is_partial) if second else [])
+    evaluation.notes.extend(_learning_notes(differences))
+    return evaluation
+
+
+def _title(model: str) -> str:
+    return model.replace("model", "Model ")
+
+
+def _interval(ends: Floats) -> Interval:
+    return (float(ends[0]), float(ends[1])) if np.isfinite(ends).all() else None
+
+
+def _model(
+    name: str, descriptor: str, outcome: Outcome, intervals: dict[str, Interval], labels: Labels | None
+) -> Model:
+    unknown: dict[str, float | None] = dict.fromkeys(TITLES.keys() - {"unjudged"})
+    measures = unknown | {name: mean(values) for name, values in outcome.measures.items()}
+    first_hits = outcome.hits[:, 0].tolist() if labels else []
+    return Model(
+        name,
+        descriptor,
+        {each: measures[each] for each in TITLES if each in measures},
+        intervals,
+        {name: mean(values) for name, values in outcome.in_random_order.items()},
+        float(outcome.candidates.mean()),
+        outcome.precision_recall.mean(axis=0).tolist(),
+        outcome.roc.mean(axis=0).tolist(),
+        outcome.measures,
+        [labels.names[labels.classes[hit]] if labels and hit >= 0 else None for hit in first_hits],
+    )
+
+
+def _is_circular(filter_: Labels, second: Outcome) -> bool:
+    """Whether all that passes the filter is relevant, wherever the filter applies."""
+    applies = filter_.is_complete[second.queries]
+    return bool(second.candidates[applies].any() and (second.candidates == second.passed)[applies].all())
+
+
+def _why_left_out(trial: Trial, queries: np.ndarray) -> str:
+    if not isinstance(labels := trial.relevance, Labels):
+        return ""
+    sizes, in_gallery = (
+        np.bincount(labels.classes),
+        np.isin(np.arange(len(labels.values)), labels.classes[trial.gallery]),
+    )
+    causes: dict[str, list[str]] = {}
+    for number in np.unique(labels.classes[queries]):
+        if not in_gallery[number]:
+            cause = "Not among the images searched"
+        elif sizes[number] == 1:
+            cause = "A class with only one member"
+        else:
+            cause = "All other members are copies, or in the query's own group or fold"
+        causes.setdefault(cause, []).append(labels.names[number])
+    return " ".join(f"{cause}: {listed(sorted(names), '; ')}." for cause, names in sorted(causes.items()))
+
+
+def _learning_notes(differences: list[Difference]) -> list[str]:
+    """R-precision, unlike MAP, does not rise when the gallery is gathered into clumps."""
+    gains = {each.measure: each for each in differences if each.comparison.startswith("Model 3")}
+    if not gains or ((interval := gains["r_precision"].interval) and interval[0] > 0):
+        return []
+    doubt = " MAP rises a little even when there is nothing to learn." * (gains["map"].mean > 0)
+    return [f"The learned distance is not clearly better: R-precision changes by {gains['r_precision']}.{doubt}"]
+
+
+def _filter_notes(evaluation: Evaluation, second: Outcome, is_partial: bool) -> list[str]:
+    notes = []
+    if evaluation.unfiltered:
+        notes.append(
+            f"Unfiltered, for lack of a value of {evaluation.filter_by}: {counted(evaluation.unfiltered, 'query')}."
+        )
+    if empty := int(np.count_nonzero(second.candidates == 0)):
+        notes.append(f"The filter leaves no candidates for {counted(empty, 'query')}, which score 0.")
+    if evaluation.is_circular:
+        notes.append(
+            f"The comparison is circular: the filter on {evaluation.filter_by} decides relevance by itself, since every"
+            " image that passes it is relevant. Filter by something that is known of a query before its class is."
+        )
+    elif evaluation.cannot_lose:
+        notes.append(
+            "Every relevant image passes the filter, so Model 2 cannot lose, and its gain has no p-value."
+            " It would gain in random order too."
+        )
+    elif not is_partial:
+        share = 1 - second.passed.sum() / second.relevant.sum()
+        notes.append(f"The filter removes {share:.1%} of the relevant images, which count as misses.")
+    return notes

@@ -1,0 +1,1 @@
+"""`learn`: a distance fitted to the annotations."""

@@ -1,0 +1,55 @@
+"""Fitting the collection's distance, and fitting it again when what it was fitted to changes."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from ontolens.errors import OntolensError
+from ontolens.labels import Labels, labels_of
+from ontolens.storage import learned as stored
+from ontolens.storage.learned import Learned
+from ontolens.storage.reader import Reader
+from ontolens.storage.writer import Writer
+from ontology.terms import Term
+from retrieval import learning
+from retrieval.index import Floats, Rows
+
+MOST_EXAMPLES = 20_000
+MOST_DIMENSIONS = 8192
+
+
+def fitted(vectors: Floats, classes: Rows, examples: Rows) -> learning.Projection | None:
+    """From the first of the examples, which come in an order that carries nothing. None if they teach nothing."""
+    if vectors.shape[1] > MOST_DIMENSIONS:
+        raise OntolensError(
+            f"A distance can be learned on up to {MOST_DIMENSIONS:,} dimensions, and these vectors have"
+            f" {vectors.shape[1]:,}. Reduce them first."
+        )
+    examples = examples[:MOST_EXAMPLES]
+    return learning.learn(vectors[examples], classes[examples]) if learning.can_learn(classes[examples]) else None
+
+
+def fit_and_store(writer: Writer, by: Sequence[Term]) -> Learned:
+    lexicon, ids = writer.lexicon(), np.array([each.id for each in writer.by_content(writer.all_images())], np.int64)
+    ids = ids[labels_of(writer, lexicon, by, ids.tolist()).is_complete][:MOST_EXAMPLES].tolist()
+    labels = labels_of(writer, lexicon, by, ids)
+    projection = fitted(writer.matrix(ids), labels.classes, np.arange(len(ids)))
+    what = Learned(list(by), _digest(writer, ids, labels) if projection else "", len(ids), len(labels.values))
+    stored.store(writer, what, (ids, projection) if projection else None)
+    return what
+
+
+def keep_current(writer: Writer) -> None:
+    """Every write ends with this. Adding or annotating other images changes no distance."""
+    if not writer.touched or (what := stored.learned(writer)) is None:
+        return
+    if writer.touched.isdisjoint(ids := stored.examples(writer)):
+        return
+    if _digest(writer, ids, labels_of(writer, writer.lexicon(), what.by, ids)) != what.digest:
+        fit_and_store(writer, what.by)
+
+
+def _digest(reader: Reader, ids: list[int], labels: Labels) -> str:
+    facts = (ids, list(map(reader.made_from, ids)), labels.classes.tolist(), labels.is_complete.all().item())
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

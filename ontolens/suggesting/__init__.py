@@ -1,0 +1,1 @@
+"""`suggest`: annotations proposed from the neighbours of an image."""

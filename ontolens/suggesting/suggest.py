@@ -1,0 +1,198 @@
+"""The `suggest` operation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from complexity.folds import folds
+from ontolens.cache.view import View
+from ontolens.errors import OntolensError, counted, listed
+from ontolens.grouping import exact_groups
+from ontolens.labels import Labels, known_values, labels_of
+from ontolens.learning.fitting import MOST_EXAMPLES, fitted
+from ontolens.progress import track
+from ontolens.searching.conditions import Columns, used_properties, used_property
+from ontolens.searching.filtering import FilterOptions, selected_names
+from ontolens.searching.queries import ImageArgument, image_queries
+from ontolens.storage.records import ImageRecord
+from ontolens.suggesting.accepting import Accepted, accept
+from ontolens.suggesting.results import Suggestion, Suggestions
+from ontolens.workspace import Workspace
+from ontology.terms import Term
+from retrieval.classifying import Calibration, Classifier, Guesses
+from retrieval.index import Floats, Rows
+
+LEAST_EXAMPLES = 10
+DOUBT = 0.9  # An annotation looks wrong when its neighbours favour another value over it with this confidence.
+_AT_ONCE = 20_000
+
+
+class Request(NamedTuple):
+    words: str
+    images: Sequence[ImageArgument] | None
+    group: Columns
+    least: float | None
+    """The confidence from which suggestions are accepted."""
+    pixel_size: float | None
+    filters: FilterOptions
+
+
+def suggest(workspace: Workspace, request: Request) -> Suggestions:
+    if request.least is not None and not 0 <= request.least <= 1:
+        raise OntolensError(f"--accept takes a confidence from 0 to 1, such as 0.9, and not {request.least:g}.")
+    with workspace.read() as view:
+        prop = _property(view, request.words)
+        chosen = view.reader.images_by_id(selected_names(view, workspace.engine, request.filters))
+        targets, outside = _targets(view, prop, chosen, request)
+        guesser = _Guesser(view, prop, chosen, targets, outside, used_properties(view, request.group))
+        result, found = guesser.result(lists_doubts=request.images is None)
+    if request.least is None:
+        return result
+    sure = [
+        Accepted(image, values, each.confidence)
+        for image, values, each in zip(targets, found, result.suggestions, strict=True)
+        if each.confidence is not None and each.confidence >= request.least
+    ]
+    with workspace.write("suggest") as writer:
+        stored, notes = accept(writer, prop, sure, result.is_simulated)
+    marked = [
+        replace(each, is_accepted=image.id in stored) for image, each in zip(targets, result.suggestions, strict=True)
+    ]
+    return replace(result, suggestions=marked, notes=result.notes + notes)
+
+
+def _property(view: View, words: str) -> Term:
+    prop = used_property(view, words)
+    name, column = view.lexicon.heading(prop), view.column(prop)
+    if view.lexicon.is_computed(prop):
+        raise OntolensError(f"{name} is set by ontolens, and is no annotation.")
+    if column.is_number.all() and (column.numbers % 1).any():
+        raise OntolensError(f"{name} holds measurements and not classes. Use `ontolens predict --from`.")
+    return prop
+
+
+def _targets(
+    view: View, prop: Term, chosen: list[ImageRecord], request: Request
+) -> tuple[list[ImageRecord], dict[int, Floats]]:
+    """The images to guess for, and by their negative ids, the vectors of those from outside."""
+    if request.images is None:
+        have = view.reader.asserted(prop)
+        return sorted((image for image in chosen if image.id not in have), key=lambda image: image.name), {}
+    queries = image_queries(view, request.images, request.pixel_size)
+    targets = [each.image.record or ImageRecord(-n, each.image.name) for n, each in enumerate(queries, 1)]
+    outside = {image.id: each.vector for image, each in zip(targets, queries, strict=True) if image.id < 0}
+    if outside and request.least is not None:
+        names = [image.name for image in targets if image.id < 0]
+        raise OntolensError(f"--accept stores values for images in the collection. First add {listed(names)}.")
+    return targets, outside
+
+
+class _Guesser:
+    """No image is guessed from its own group: the confidence was calibrated that way."""
+
+    def __init__(
+        self,
+        view: View,
+        prop: Term,
+        chosen: list[ImageRecord],
+        targets: list[ImageRecord],
+        outside: dict[int, Floats],
+        group: Sequence[Term],
+    ) -> None:
+        self._view, self._outside, self._notes = view, outside, list[str]()
+        reader, lexicon = view.reader, view.lexicon
+        known = known_values(reader, lexicon, prop)
+        examples = reader.by_content(image for image in chosen if image.id in known)
+        if len(examples) > MOST_EXAMPLES:
+            self._notes.append(
+                f"{MOST_EXAMPLES:,} examples were drawn from {len(examples):,}, and only they are checked."
+            )
+        self._count = min(len(examples), MOST_EXAMPLES)
+        self._images = list(dict.fromkeys([*examples[: self._count], *targets]))
+        position = {image: place for place, image in enumerate(self._images)}
+        self._targets = [position[image] for image in targets]
+        ids = [image.id for image in self._images]
+        self._labels = Labels({prop: known}, ids, lexicon)
+        self._check(is_filtered=len(chosen) < reader.image_count())
+        self._vectors = self._vectors_of(np.arange(self._count))
+        every = (vector for rows in _in_parts(np.arange(len(ids))) for vector in self._vectors_of(rows))
+        self._groups = exact_groups(reader, self._images, every, labels_of(reader, lexicon, group, ids))
+
+    def _check(self, is_filtered: bool) -> None:
+        heading, sizes = self._labels.heading, np.bincount(self._labels.classes[: self._count])
+        among = " among those that pass the filter" * is_filtered
+        if self._count < LEAST_EXAMPLES:
+            raise OntolensError(
+                f"suggest needs the {heading} of {LEAST_EXAMPLES} images or more, and has {self._count}{among}."
+                " Accepted suggestions do not count."
+            )
+        if len(sizes) < 2:
+            raise OntolensError(f"The only {heading}{among} is {self._labels.names[0]}, so there is nothing to choose.")
+        if sizes.max() < 2:
+            raise OntolensError(f"Every class of {heading} has only one member, so no suggestion can be tested.")
+        if single := sorted(self._labels.names[each] for each in np.flatnonzero(sizes == 1)):
+            self._notes.append(f"A class with only one member cannot be checked: {listed(single, '; ')}.")
+
+    def _vectors_of(self, rows: Rows) -> Floats:
+        ids = [self._images[row].id for row in rows]
+        stored = iter(self._view.reader.matrix([image for image in ids if image > 0]))
+        return np.array([next(stored) if image > 0 else self._outside[image] for image in ids])
+
+    def _guesses(self) -> Guesses:
+        """For every image. One whose group has examples is guessed by the fold that holds them out."""
+        classes, groups, own = self._labels.classes, self._groups, self._groups[: self._count]
+        if len(np.unique(own)) < 2:
+            raise OntolensError("No example can be held out to test the suggestions, since all are in one group.")
+        held = [np.isin(groups, own[is_held]) for is_held in folds(own)]
+        splits = [(each, ~each[: self._count]) for each in held] + [(~np.isin(groups, own), np.ones(self._count, bool))]
+        order, parts = list[Rows](), list[Guesses]()
+        for is_asked, is_example in track(splits, len(splits), "Comparing with the examples"):
+            if is_asked.any():
+                examples = np.flatnonzero(is_example)
+                classifier = Classifier(self._vectors, classes, examples, fitted(self._vectors, classes, examples))
+                order += _in_parts(np.flatnonzero(is_asked))
+                parts += [classifier.guess(self._vectors_of(rows), classes[rows]) for rows in order[len(parts) :]]
+        back = np.argsort(np.concatenate(order))
+        return Guesses._make(np.concatenate(each)[back] for each in zip(*parts, strict=True))
+
+    def result(self, *, lists_doubts: bool) -> tuple[Suggestions, list[frozenset[Term]]]:
+        """With the terms of each suggestion."""
+        labels, guesses = self._labels, self._guesses()
+        held_out = Guesses._make(each[: self._count] for each in guesses)
+        is_right = held_out.classes == labels.classes[: self._count]
+        calibration = Calibration.of(held_out, is_right)
+        confidence, is_unlike = calibration.confidence(guesses.margins), guesses.strangeness > calibration.strangest
+
+        def suggestion(row: int) -> Suggestion:
+            nearest = labels.names[guesses.classes[row]]
+            return Suggestion(
+                self._images[row].name,
+                None if is_unlike[row] else nearest,
+                None if is_unlike[row] else round(float(confidence[row]), 4),
+                nearest,
+                [self._images[each].name for each in guesses.neighbours[row] if each >= 0],
+                labels.names[labels.classes[row]] if labels.is_complete[row] else None,
+            )
+
+        doubt = calibration.confidence(held_out.margins_over_given) * lists_doubts
+        doubtful = [row for row in np.argsort(-doubt, kind="stable") if doubt[row] >= DOUBT]
+        if lists_doubts and not self._targets:
+            self._notes.append(f"Every image has a {labels.heading} already.")
+        elif unlike := int(is_unlike[self._targets].sum()):
+            self._notes.append(f"No value is suggested for {counted(unlike, 'image')} unlike anything here.")
+        result = Suggestions(
+            labels.heading,
+            list(map(suggestion, self._targets)),
+            list(map(suggestion, doubtful)),
+            self._count,
+            float(is_right.mean()),
+            self._view.has_simulated,
+            self._notes,
+        )
+        return result, [labels.values[guesses.classes[row]][0] for row in self._targets]
+
+
+def _in_parts(rows: Rows) -> list[Rows]:
+    return [rows[start : start + _AT_ONCE] for start in range(0, len(rows), _AT_ONCE)]
