@@ -33,7 +33,11 @@ class Rankings:
         starts = np.searchsorted(queries, np.arange(len(self.hits)))
         return queries, columns + 1, np.arange(1, len(queries) + 1) - starts[queries]
 
-    def _sum(self, of_hits: Floats | NDArray[np.bool_] | None = None) -> Floats:
+    @cached_property
+    def _found(self) -> Floats:
+        return self._sum(None)
+
+    def _sum(self, of_hits: Floats | NDArray[np.bool_] | None) -> Floats:
         return np.bincount(self._places[0], of_hits, len(self.hits)).astype(np.float64)
 
     def measures(self, k: int) -> Measures:
@@ -62,7 +66,7 @@ class Rankings:
 
     def in_random_order(self, k: int) -> Measures:
         """The exact mean of each standard measure over all orders of the ranked images."""
-        found, size = self._sum(), self.ranked
+        found, size = self._found, self.ranked
         rate, given_another = _share(found, size), _share(found - 1, size - 1)
         harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, size.max(initial=0) + 1))])
 
@@ -93,7 +97,7 @@ class Rankings:
         passed_by: Floats,
     ) -> Measures:
         """From summed precisions, the relevant hits down to some ranks, and the pairs ranked the wrong way round."""
-        missed, wrongly_ranked = self.relevant - self._sum(), self.ranked - self._sum()
+        missed, wrongly_ranked = self.relevant - self._found, self.ranked - self._found
         misordered = passed_by + missed * (wrongly_ranked + self.irrelevant) / 2  # Unranked images tie.
         pairs = self.relevant * self.irrelevant
         return {
@@ -112,7 +116,7 @@ class Rankings:
         """Queries x RECALL_LEVELS: the best precision at that recall or more. Recall is rounded to whole images."""
         queries, ranks, numbers = self._places
         needed = np.maximum(np.floor(self.relevant[:, None] * RECALL_LEVELS + 0.5).astype(np.int64), 1)
-        found = self._sum().astype(np.int64)[:, None]
+        found = self._found.astype(np.int64)[:, None]
         # Each query's precisions are followed by a zero, for the levels that it never reaches.
         precisions = np.zeros(len(queries) + len(self.hits))
         precisions[np.arange(len(queries)) + queries] = numbers / ranks
@@ -126,10 +130,10 @@ class Rankings:
         points, irrelevant = len(FALSE_POSITIVE_RATES), np.maximum(self.irrelevant, 1)
         first_point = -(-(ranks - numbers) * (points - 1) // irrelevant[queries])
         found = np.bincount(queries * points + first_point, minlength=len(self.hits) * points).reshape(-1, points)
-        end = ((self.ranked - self._sum()) / irrelevant)[:, None]
+        end = ((self.ranked - self._found) / irrelevant)[:, None]
         beyond = _share(np.maximum(FALSE_POSITIVE_RATES - end, 0), 1 - end)
         beyond[:, -1] = 1
-        return _share(found.cumsum(axis=1) + beyond * (self.relevant - self._sum())[:, None], self.relevant[:, None])
+        return _share(found.cumsum(axis=1) + beyond * (self.relevant - self._found)[:, None], self.relevant[:, None])
 
 
 def _share(part: Floats, whole: Floats | Rows) -> Floats:

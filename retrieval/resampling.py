@@ -4,7 +4,7 @@ import numpy as np
 
 from retrieval.index import Floats, Rows
 
-DRAWS = 2000
+DRAWS = 1000
 _AT_ONCE = 100
 
 

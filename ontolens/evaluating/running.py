@@ -56,7 +56,7 @@ def _outcomes(
     trial: Trial, split: Split, vectors: Floats, k: int, learn: bool, recorder: Recorder | None
 ) -> Iterator[tuple[str, Outcome]]:
     gallery, relevance = split.gallery, trial.relevance
-    plain, random = Gallery(vectors[gallery]), np.random.default_rng(0)
+    plain, random = Gallery(vectors if len(gallery) == len(vectors) else vectors[gallery]), np.random.default_rng(0)
     if learn:
         assert isinstance(relevance, Labels)
         if (projection := fitted(vectors, relevance.classes, gallery)) is None:

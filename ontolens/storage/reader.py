@@ -228,11 +228,10 @@ class Reader:
 
     def by_content(self, images: Iterable[ImageRecord]) -> list[ImageRecord]:
         """In an order that owes nothing to their names or to when they were added, which often carry the answer."""
-
-        def place(image: ImageRecord) -> tuple[str, int]:
-            return image.picture_key if image.path else str(self.made_from(image.id)), tie_break(image.name)
-
-        return sorted(images, key=place)
+        images = list(images)
+        sql = "SELECT image, made_from FROM json_each(?) j CROSS JOIN vectors ON image = j.value"
+        given = dict(self.rows(sql, as_json(image.id for image in images if not image.path)))
+        return sorted(images, key=lambda image: (given.get(image.id) or image.picture_key, tie_break(image.name)))
 
     def described(self, rows: Iterable[int], dimension: int) -> Described:
         found = self.rows(f"SELECT images.id, name, images.path, row, data FROM {_IN_ROWS}", as_json(rows)).fetchall()

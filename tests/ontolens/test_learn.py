@@ -61,12 +61,12 @@ def test_learned_search_is_exact_and_euclidean(hidden):
 
 
 def test_noise_teaches_nothing(collection):
-    collection.add_vectors(NAMES, np.random.default_rng(0).normal(size=(150, 300)), {"kind": KINDS})
-    report = collection.learn("kind")
-    assert "not clearly better" in str(report)
+    vectors = np.random.default_rng(0).normal(size=(900, 500))
+    collection.add_vectors(map(str, range(900)), vectors, {"kind": np.arange(900) % 3})
+    assert "not clearly better" in str(collection.learn("kind"))
     model = collection.evaluate("kind", learn=True).models["model3"]
-    assert model["r_precision"] < 1 / 3 + 0.05
-    assert model["map"] == pytest.approx(model.random_order["map"], abs=0.05)
+    assert model["r_precision"] == pytest.approx(1 / 3, abs=0.04)
+    assert model["map"] == pytest.approx(model.random_order["map"], abs=0.04)
 
 
 def test_adding_images_changes_no_learned_distance(hidden):

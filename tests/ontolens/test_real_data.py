@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 
 
+def mean_average_precision(cli, model, *arguments):
+    return json.loads(cli("evaluate", *arguments, "--format", "json").out)["models"][model]["map"]
+
+
 def test_anchors(cli, real_data):
     added = cli("add", "anchors", "--table", real_data / "ligophorus/labels.csv", "--map", "position=ol:view")
     assert "Descriptor: shape" in added.out
@@ -15,6 +19,9 @@ def test_anchors(cli, real_data):
     assert {hit["annotations"]["view"] for hit in found["hits"]} == {"Ventral"}
     assert sum(hit["annotations"]["species"] == "bantingensis" for hit in found["hits"]) >= 8
     assert Path("top10.png").is_file()
+    protocol = ["anchors", "--relevant", "species,position", "--filter-by", "position", "--group", "specimen_id"]
+    assert mean_average_precision(cli, "model2", *protocol) >= 0.58
+    assert mean_average_precision(cli, "model3", *protocol, "--learn") >= 0.75
 
 
 def test_seabed(cli, real_data):
@@ -24,6 +31,21 @@ def test_seabed(cli, real_data):
     search = ["search", "seabed", "Posidonia_Sure.00001", "--where", "?image ol:bottomType ol:Ripples"]
     found = json.loads(cli(*search, "--format", "json").out)
     assert (found["candidates"], len(found["hits"])) == (120, 10)
+    assert mean_average_precision(cli, "model1", "seabed", "--relevant", "label") >= 0.86
+    assert mean_average_precision(cli, "model3", "seabed", "--relevant", "label", "--learn") >= 0.95
+
+
+def test_silhouettes(collection, real_data):
+    assert collection.add(table=real_data / "mpeg7/labels.csv").descriptor == "shape"
+    assert collection.evaluate("label").models["model1"]["bulls_eye"] >= 0.87
+
+
+def test_butterflies(collection, real_data):
+    pytest.importorskip("transformers", reason="the deep extra is not installed")
+    collection.add(table=real_data / "heliconius/labels.csv", descriptor="deep")
+    protocol = {"relevant": "Species,Subspecies,View", "filter_by": "View", "group": "NHM_Specimen"}
+    assert collection.evaluate(**protocol).models["model2"]["map"] >= 0.57
+    assert collection.evaluate(**protocol, learn=True).models["model3"]["map"] >= 0.92
 
 
 def test_image_formats(collection, real_data):
