@@ -40,14 +40,22 @@ def content_hash(path: StrPath) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def claim(folder: Path, names: list[str], option: str) -> None:
-    """Make way for these files. Only those that an earlier run wrote are replaced, as a list in the folder tells."""
-    listing = folder / ".ontolens-files"
-    ours = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
-    if others := [name for name in names if name not in ours and (folder / name).exists()]:
+@contextmanager
+def claimed(folder: Path, names: list[str], kind: str, option: str) -> Iterator[None]:
+    """For writing these files in place of all that the last run of this kind wrote, as a list in the folder tells."""
+    if folder.exists() and not folder.is_dir():
+        raise OntolensError(f"{folder} is a file, and {option} takes a folder.")
+    listing = folder / f".ontolens-{kind}"
+    earlier = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    if others := [name for name in names if name not in earlier and (folder / name).exists()]:
         raise OntolensError(f"That would replace {listed(others)} in {folder}. Give {option} another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    listing.write_text("\n".join(sorted({*ours, *names})), encoding="utf-8")
+    listing.write_text("\n".join(sorted({*earlier, *names})), encoding="utf-8")
+    yield
+    for path in folder.iterdir():
+        if path.name in earlier and path.name not in names:
+            path.unlink()
+    listing.write_text("\n".join(sorted(names)), encoding="utf-8")
 
 
 @contextmanager

@@ -13,6 +13,25 @@ ABOVE_NOISE = 3  # The least relief of a pixel of the specimen, in deviations of
 OF_CONTRAST = 0.2  # The same, as a share of the specimen's contrast.
 OF_EDGE = 0.45  # The same, as a share of the highest relief close by.
 GAPS = (3, 8)  # Half the width, in pixels, of the breaks in a rim that are bridged.
+WIDEST_FRAME = 0.08  # Of the picture's side.
+FRAME_STEP = 0.08  # The least difference between a frame and the ground, as a share of the picture's range.
+
+
+def unframed(picture: Picture) -> Picture:
+    """Without a plain border drawn around it, or a margin left by cutting it from a page."""
+    for _ in range(2):  # There may be both.
+        grey = picture.grey
+        differs = np.abs(grey - grey[0, 0]) > FRAME_STEP * np.ptp(grey)
+        left, top, width, height = cv2.boundingRect(differs.view(np.uint8))
+        inner = np.s_[top + 1 : top + height - 1, left + 1 : left + width - 1]  # Less the pixels that blend.
+        is_thin = min(width / grey.shape[1], height / grey.shape[0]) > 1 - 2 * WIDEST_FRAME
+        if picture.valid is not None or not (left and top and is_thin) or min(width, height) < 16:
+            break
+        # Unless it is a rectangular specimen, with nothing in it.
+        if border(differs[inner]).mean() < 0.99 or np.ptp(grey[inner]) < FRAME_STEP * np.ptp(grey):
+            break
+        picture = Picture(np.ascontiguousarray(picture.pixels[inner]))
+    return picture
 
 
 def foreground(picture: Picture) -> Mask:

@@ -109,7 +109,7 @@ class Rankings:
             "r_precision": _share(at_r, self.relevant),
             "error_rate": 1 - at_one,
             "auc": np.where(pairs > 0, 1 - _share(misordered, pairs), np.nan),
-            "bulls_eye": (1 + at_twice_r) / (1 + self.relevant),
+            "bulls_eye": ((self.ranked > 0) + at_twice_r) / (1 + self.relevant),
         }
 
     def interpolated_precision(self) -> Floats:

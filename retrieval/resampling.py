@@ -1,10 +1,12 @@
 """Intervals and paired tests for means over queries. Queries of one group are resampled together."""
 
 import numpy as np
+from scipy import special
 
 from retrieval.index import Floats, Rows
 
 DRAWS = 1000
+LEAST_GROUPS = 5
 _AT_ONCE = 100
 
 
@@ -17,9 +19,12 @@ class Resampled:
         self._counts = np.column_stack([np.bincount(group, column) for column in np.isfinite(values).T])
 
     def intervals(self) -> Floats:
-        """Columns x 2: the 95% percentile bootstrap interval of each mean. NaN for fewer than two groups."""
+        """Columns x 2: the 95% bootstrap interval of each mean. NaN where there are too few groups.
+
+        The percentiles are moved outwards as Student's t asks for few groups (Hesterberg 2015).
+        """
         size, random = len(self._sums), np.random.default_rng(0)
-        is_defined = np.count_nonzero(self._counts, axis=0) > 1
+        is_defined = np.count_nonzero(self._counts, axis=0) >= LEAST_GROUPS
         sums, counts = self._sums[:, is_defined], self._counts[:, is_defined]
         means = []
         for _ in range(DRAWS // _AT_ONCE):
@@ -29,7 +34,8 @@ class Resampled:
             means.append(times @ sums / np.where(total > 0, total, np.nan))
         ends = np.full((len(is_defined), 2), np.nan)
         if is_defined.any():
-            ends[is_defined] = np.nanpercentile(np.concatenate(means), [2.5, 97.5], axis=0).T
+            tail = special.ndtr(special.stdtrit(size - 1, 0.025) * (size / (size - 1)) ** 0.5)
+            ends[is_defined] = np.nanquantile(np.concatenate(means), [tail, 1 - tail], axis=0).T
         return ends
 
     def p_values(self) -> Floats:

@@ -1,5 +1,6 @@
 """The commands that evaluate search, learn a distance and suggest annotations."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +9,21 @@ import typer
 
 from ontolens.cli import options
 from ontolens.cli.options import Format, opened, where_text
-from ontolens.cli.output import print_report, say, warn
+from ontolens.cli.output import print_report, warn
 from ontolens.errors import OntolensError
 
 
 class Per(StrEnum):
     QUERY = "query"
     CLASS = "class"
+
+
+@dataclass(frozen=True)
+class Undone:
+    was_learned: bool
+
+    def __str__(self) -> str:
+        return f"Search {'is back to' if self.was_learned else 'already uses'} the plain distance."
 
 
 def _columns(text: str) -> typer.models.OptionInfo:
@@ -103,9 +112,7 @@ def learn(
             print_report(opened_collection.learn(by or (), group=group), format)
         else:
             was_learned = opened_collection.unlearn()
-            (say if format == Format.TABLE else warn)(
-                f"Search {'is back to' if was_learned else 'already uses'} the plain distance."
-            )
+            print_report(Undone(was_learned), format)
 
 
 def suggest(

@@ -24,7 +24,7 @@ def print_evaluation(evaluation: Evaluation, format: Format, per: str | None = N
 
 def _print_summary(evaluation: Evaluation) -> None:
     print_table(tables.measures(evaluation))
-    say(f"In brackets: 95% intervals.{tables.baselines(evaluation)}")
+    say(tables.legend(evaluation))
     if len(evaluation.descriptors) > 1:
         say("")
         print_table(tables.descriptors(evaluation))
@@ -75,6 +75,7 @@ def _print_suggested(title: str, found: Sequence[Suggestion], is_accepting: bool
             {"name": each.name}
             | ({"annotated": each.annotated} if has_annotated else {})
             | {"suggested": each.value or f"{UNLIKE} (nearest: {each.nearest})", "confidence": each.confidence}
+            | ({} if each.doubt is None else {"doubt": each.doubt})
             | ({"accepted": "yes" * each.is_accepted} if is_accepting else {})
             | {"most like": each.neighbours[0]}
             for each in found

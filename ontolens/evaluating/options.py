@@ -50,6 +50,6 @@ def check_options(options: EvaluateOptions, has_relevant: bool) -> None:
         raise OntolensError("Say what is relevant: give either --relevant COLS or --qrels FILE.")
     if options.get("learn") and not has_relevant:
         raise OntolensError("--learn learns from the --relevant columns, and --qrels has none.")
-    for name, needed in (("complete", "qrels"), ("depth", "trec"), ("key", "queries"), ("pixel_size", "queries")):
+    for name, needed in (("complete", "qrels"), ("depth", "trec"), ("key", "queries")):
         if options.get(name) and not options.get(needed):
             raise OntolensError(f"--{name.replace('_', '-')} applies to --{needed}, which was not given.")

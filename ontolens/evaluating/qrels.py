@@ -1,47 +1,47 @@
 """Reading relevance that was marked pair by pair: TREC qrels, or a table."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
 from ontolens.errors import OntolensError, listed
+from ontolens.evaluating.outside import Outside
 from ontolens.names import Names
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, lookup_key, without_suffix
+from ontolens.tables.literals import MISSING, parse_number
 from ontolens.tables.reading import WORKBOOK_SUFFIXES, Table, read_tables, read_text
 from ontology.lexicon import fold
 
-Marks = dict[tuple[int, int], bool]  # By the ids of the query and the image.
+Marks = dict[tuple[int, int], bool | None]  # By the ids of the query and the image. None if not judged.
 _Line = tuple[str, str, str, str]  # Its place, the query, the image and the mark.
 
 _HEADERS = (
     ("query", "query id", "qid"),
     ("name", "image", "hit", "file", "doc id", "docno"),
-    ("relevant", "relevance", "rel"),
+    ("relevant", "relevant?", "relevance", "rel"),
 )
 _WORDS = dict.fromkeys(("yes", "y", "true", "relevant"), True)
 _WORDS |= dict.fromkeys(("no", "n", "false", "irrelevant", "not relevant"), False)
 
 
-def read_qrels(reader: Reader, path: Path, outside: Sequence[ImageRecord], encoding: str | None) -> Marks:
-    """`outside` are the queries that are not in the collection."""
+def read_qrels(reader: Reader, path: Path, outside: Outside, encoding: str | None) -> Marks:
+    """A query may be a file, relative to this one or to the working folder, or one that is already `outside`."""
     names = Names(reader, path.parent)
-    by_ending: dict[str, list[ImageRecord]] = {}
-    for image in outside:
-        by_ending.setdefault(lookup_key(without_suffix(image.name)).partition("/")[0], []).append(image)
+    listed_before = [(lookup_key(without_suffix(each.name)), each) for each in outside.images]
 
     def query_called(text: str) -> ImageRecord:
-        key = lookup_key(without_suffix(text.replace("\\", "/")))
-        keyed = [(lookup_key(without_suffix(each.name)), each) for each in by_ending.get(key.partition("/")[0], [])]
-        found = [each for _, each in keyed if each.name == text]
-        if not found and not reader.image_named(text):
-            found = [each for own, each in keyed if own.startswith(key) or key.startswith(own)]
+        if found := [each for _, each in listed_before if each.name == text]:
+            return found[0]
+        for base in (names, Names(reader, Path())):
+            if base.file(text):
+                return outside.image(text, base)
+        if not reader.image_named(text):
+            key = lookup_key(without_suffix(text.replace("\\", "/")))
+            found = [each for own, each in listed_before if own.startswith(key) or key.startswith(own)]
         if len(found) > 1:
             raise OntolensError(f"{text!r} could be {listed([each.name for each in found])}.")
-        if not found and not names.matches(text):
-            raise OntolensError(f"the query {text!r} is neither in the collection nor in a --queries table.")
         return found[0] if found else names.image(text)
 
     is_table = path.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES)
@@ -49,11 +49,14 @@ def read_qrels(reader: Reader, path: Path, outside: Sequence[ImageRecord], encod
     marks: Marks = {}
     for place, query, hit, text in _rows(path, encoding) if is_table else _lines(path, encoding):
         try:
-            if (mark := _mark(text)) is not None and marks.setdefault((query_id(query), image_id(hit)), mark) != mark:
+            pair, mark = (query_id(query), image_id(hit)), _mark(text)
+            if marks.get(pair) is None:
+                marks[pair] = mark
+            elif mark not in (None, marks[pair]):
                 raise OntolensError(f"{hit!r} is marked both relevant and irrelevant to {query!r}.")
         except OntolensError as error:
             raise OntolensError(f"{place}: {error}") from error
-    if not marks:
+    if all(mark is None for mark in marks.values()):
         raise OntolensError(f"{path} marks no image as relevant or irrelevant.")
     return marks
 
@@ -74,10 +77,9 @@ def _resolver(find: Callable[[str], ImageRecord], is_table: bool) -> Callable[[s
 @cache
 def _mark(text: str) -> bool | None:
     """A grade above 0 is relevant. A negative one, or none, means not judged."""
-    if re.fullmatch(r"[-+]?[0-9]{1,9}([.,]0+)?", text):
-        grade = int(re.split("[.,]", text)[0])
-        return None if grade < 0 else grade > 0
-    if text and fold(text) not in _WORDS:
+    if (number := parse_number(text.replace(",", "."))) and float(number).is_integer():
+        return None if float(number) < 0 else float(number) > 0
+    if text and text not in MISSING and fold(text) not in _WORDS:
         raise OntolensError(f"{text!r} is no mark. Write 1 or yes, 0 or no, or nothing for an image not judged.")
     return _WORDS.get(fold(text))
 

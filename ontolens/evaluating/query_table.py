@@ -1,82 +1,69 @@
 """Reading a table of query images, which may lie outside the collection, and their annotations."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from ontolens.annotating.key_column import find_key, no_key
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, listed
-from ontolens.files import Locator, content_hash
+from ontolens.evaluating.outside import Outside
 from ontolens.labels import NO_VALUES, Known, Values, words_for
 from ontolens.names import Names
-from ontolens.searching.queries import levels_for, own_descriptor, read_outside
 from ontolens.storage.records import ImageRecord
 from ontolens.tables.literals import Literals
-from ontolens.tables.reading import Table, as_cell, read_tables
+from ontolens.tables.reading import as_cell, read_tables
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.lexicon import fold
+from ontology.lexicon import did_you_mean, fold
 from ontology.terms import Term
 
 
 class QueryTable:
-    """An outside image gets a negative id. Nothing is stored."""
-
-    def __init__(self, view: View, path: Path, key: str | None, encoding: str | None, pixel_size: float | None) -> None:
-        if pixel_size is not None and not 0 < pixel_size < math.inf:
-            raise OntolensError(f"--pixel-size is the side of a pixel in metres, and cannot be {pixel_size}.")
-        self._view, self._pixel_size = view, pixel_size
-        self._names = Names(view.reader, path.parent)
-        tables = read_tables(path, encoding)
-        if (found := find_key(tables, key, self._names)) is None:
+    def __init__(self, view: View, path: Path, outside: Outside, key: str | None, encoding: str | None) -> None:
+        self._view = view
+        names, tables = Names(view.reader, path.parent), read_tables(path, encoding)
+        if (found := find_key(tables, key, names)) is None:
             raise no_key(tables, f"images, either in the collection or relative to {path.resolve().parent}")
         self._table, column = found
         self._literals = Literals(self._table, None)
-        self._outside: dict[str, ImageRecord] = {}
-        self._rows = [self._image(cell, column) for cell in self._table.cells(column)]
+        self._rows: list[ImageRecord] = []
+        for cell in self._table.cells(column):
+            try:
+                if not cell:
+                    raise OntolensError("it names no image.")
+                self._rows.append(outside.image(cell, names))
+            except OntolensError as error:
+                raise self._table.fault(column, cell, str(error)) from error
         self.images = list(dict.fromkeys(self._rows))
         self.notes: list[str] = []
-
-    def _image(self, cell: str, column: int) -> ImageRecord:
-        try:
-            if not cell:
-                raise OntolensError("it names no image.")
-            if (file := self._names.file(cell)) is None or self._names.at(file):
-                return self._names.image(cell)
-            stored = Locator(self._view.reader.root).stored(file)
-            if stored not in self._outside:
-                self._outside[stored] = self._record(cell.replace("\\", "/").removeprefix("./"), file, stored)
-            return self._outside[stored]
-        except OntolensError as error:
-            raise self._table.fault(column, cell, str(error)) from error
-
-    def _record(self, name: str, file: str, stored: str) -> ImageRecord:
-        reader = self._view.reader
-        own_descriptor(self._view)
-        levels = levels_for(read_outside(file)[1], reader.last_image(), reader.root)
-        record = ImageRecord(-1 - len(self._outside), name, stored, 0, Path(file).stat().st_size)
-        record = record._replace(content_hash=content_hash(file), pixel_size=self._pixel_size)
-        return record._replace(scale=levels.scale, reference=levels.reference) if levels else record
 
     @property
     def is_simulated(self) -> bool:
         return any(row[column].lower() == "true" for column in self._columns(ns.SIMULATED) for row in self._table.rows)
 
     def values(self, prop: Term, known: Known, *, is_new_usual: bool) -> Known:
-        """The outside images' values of a property, as the collection's own terms wherever they match."""
-        if not self._outside:
-            return {}
-        used = NO_VALUES.union(*known.values())
-        columns = [self._read(each, prop, used) for each in self._columns(prop)] or [self._nested(prop, used)]
+        """What the table adds to the known values of a property, as the collection's own terms where they match."""
+        used, lexicon = NO_VALUES.union(*known.values()), self._view.lexicon
+        heading = lexicon.heading(prop)
+        columns = [self._read(each, prop, used) for each in self._columns(prop)] or self._nested(prop, used)
+        if not columns and any(image.id < 0 for image in self.images):
+            raise OntolensError(
+                f"{self._table.name} has no column for {heading!r}. It has: {', '.join(self._table.header)}."
+                " Add one, and leave it empty where the value is not known."
+            )
         found: Known = {}
-        for image, *cells in zip(self._rows, *columns, strict=True):
-            if image.id < 0 and any(cells):
-                found[image.id] = found.get(image.id, NO_VALUES).union(*cells)
-        lexicon = self._view.lexicon
+        for image, number, *cells in zip(self._rows, self._table.row_numbers, *columns, strict=True):
+            if (values := NO_VALUES.union(*cells)) and image.id not in known:
+                found[image.id] = found.get(image.id, NO_VALUES) | values
+            elif values and not values <= known[image.id]:
+                raise OntolensError(
+                    f"{self._table.name}, row {number}: the collection has another {heading} for {image.name}."
+                    " Correct one of the two, or empty the cell."
+                )
         strange = sorted(as_cell(lexicon.plain(each)) for each in NO_VALUES.union(*found.values()) - used)
         if strange and not is_new_usual:
-            self.notes.append(f"No image in the collection has the {lexicon.heading(prop)} {listed(strange)}.")
+            hint = did_you_mean(strange[0], (as_cell(lexicon.plain(each)) for each in used))
+            self.notes.append(f"No image in the collection has the {heading} {listed(strange)}.{hint}")
         return found
 
     def _columns(self, prop: Term) -> list[int]:
@@ -105,14 +92,14 @@ class QueryTable:
         parts = lexicon.listed_terms(cell, lambda words: bool(lexicon.terms_called(words, prop)))
         return frozenset(lexicon.term_called(each, prop, used) or terms.text(fold(each)) for each in parts)
 
-    def _nested(self, prop: Term, used: Values) -> list[Values]:
-        """A hierarchy, such as genus and species, stands for the last of its terms."""
-        table, lexicon = self._table, self._view.lexicon
+    def _nested(self, prop: Term, used: Values) -> list[list[Values]]:
+        """A hierarchy, such as genus and species, stands for the last of its terms. Gives one column or none."""
+        table = self._table
         chain: list[str] = self._view.reader.setting("hierarchies", {}).get(prop, [])
         if not (chain and table.columns_headed(chain[-1])):
-            raise _lacks(table, lexicon.heading(prop))
+            return []
         columns = [table.column(each) for each in chain if table.columns_headed(each)]
-        return [self._last_term([row[each] for each in columns if row[each]], prop, used) for row in table.rows]
+        return [[self._last_term([row[each] for each in columns if row[each]], prop, used) for row in table.rows]]
 
     def _last_term(self, cells: Sequence[str], prop: Term, used: Values) -> Values:
         lexicon, found = self._view.lexicon, list[Term]()
@@ -122,10 +109,3 @@ class QueryTable:
         if len(found) == 1 or not cells:
             return frozenset(found)
         return self._terms(" ".join(cells), prop, used)
-
-
-def _lacks(table: Table, heading: str) -> OntolensError:
-    return OntolensError(
-        f"{table.name} has no column for {heading!r}. It has: {', '.join(table.header)}."
-        " Add one, and leave it empty where the value is not known."
-    )

@@ -94,6 +94,9 @@ class Evaluation:
     folds: int
     relevant: str
     filter_by: str
+    grouped_by: str
+    subset: str
+    """The filter that picked the images that took part."""
     left_out: int
     """Queries with nothing relevant."""
     unfiltered: int
@@ -105,10 +108,10 @@ class Evaluation:
 
     @property
     def titles(self) -> dict[str, str]:
-        """Of the measures that are known, the main one first."""
-        return {
-            name: title.format(k=self.k) for name, title in TITLES.items() if name in self.models["model1"].per_query
-        }
+        """Of the measures that are known. The main one comes first: MAP, or else precision."""
+        known = [name for name in TITLES if name in self.models["model1"].per_query]
+        names = known if "map" in known else ["precision", *known]
+        return {name: TITLES[name].format(k=self.k) for name in names}
 
     def all_models(self) -> Iterator[Model]:
         return (model for models in self.descriptors.values() for model in models.values())

@@ -6,17 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from ontolens.arguments import optional_path
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.evaluating.options import EvaluateOptions
+from ontolens.evaluating.outside import Outside
 from ontolens.evaluating.qrels import Marks, read_qrels
 from ontolens.evaluating.query_table import QueryTable
 from ontolens.evaluating.trial import Marked, Trial
 from ontolens.evaluating.vectors import own_vectors
-from ontolens.grouping import exact_groups
+from ontolens.grouping import linked, look_alikes
 from ontolens.labels import Known, Labels, known_values, suggestion_mark
 from ontolens.searching.conditions import used_properties
-from ontolens.searching.filtering import selected_names
+from ontolens.searching.filtering import select
 from ontolens.storage.records import ImageRecord
 from ontology.sparql.engine import Engine
 from ontology.terms import Term
@@ -25,18 +27,21 @@ from retrieval.index import Floats, Rows
 
 def set_up(view: View, engine: Engine, relevant: Sequence[Term], options: EvaluateOptions) -> tuple[Trial, Floats]:
     """The trial, and its images' vectors."""
-    reader, notes = view.reader, list[str]()
+    reader, notes, outside = view.reader, list[str](), Outside(view, options.get("pixel_size"))
     filter_by, group = (used_properties(view, each) for each in (options.get("filter_by"), options.get("group")))
-    table = _query_table(view, options)
+    queries, qrels, encoding = optional_path(options.get("queries")), options.get("qrels"), options.get("encoding")
+    table = QueryTable(view, queries, outside, options.get("key"), encoding) if queries else None
+    marks = read_qrels(reader, Path(qrels).expanduser(), outside, encoding) if qrels else None
     known = {prop: known_values(reader, view.lexicon, prop) for prop in (*relevant, *filter_by, *group)}
+    if any(suggestion_mark(prop) in view.predicates for prop in known):
+        notes.append("Accepted suggestions are left out, since they are not truth.")
+    chosen, subset = _chosen(view, engine, options)
+    gallery = _annotated(chosen, relevant, known, "image", notes, view)
+    asked = gallery + outside.images
     if table:
         known = {prop: each | table.values(prop, each, is_new_usual=prop in group) for prop, each in known.items()}
         notes += table.notes
-    if any(suggestion_mark(prop) in view.predicates for prop in known):
-        notes.append("Accepted suggestions are left out, since they are not truth.")
-
-    gallery = _annotated(_chosen(view, engine, options), relevant, known, "image", notes, view)
-    asked = _annotated(table.images, relevant, known, "query", notes, view) if table else gallery
+        asked = _annotated(table.images, relevant, known, "query", notes, view)
     images = reader.by_content({*gallery, *asked})
     ids = [image.id for image in images]
     position = {image: place for place, image in enumerate(ids)}
@@ -47,38 +52,29 @@ def set_up(view: View, engine: Engine, relevant: Sequence[Term], options: Evalua
     def positions(some: Sequence[ImageRecord]) -> Rows:
         return np.sort([position[image.id] for image in some])
 
-    vectors = own_vectors(view, images)
-    groups = exact_groups(reader, images, vectors, labels(group))
+    vectors, grouping = own_vectors(view, images), labels(group)
+    groups = linked(images, vectors, grouping, look_alikes(reader, view.cache, images), notes)
     trial = Trial(images, positions(asked), positions(gallery), groups, labels(relevant), notes=notes)
-    trial.filter = labels(filter_by) if filter_by else None
+    trial.filter, trial.grouped_by, trial.subset = labels(filter_by) if filter_by else None, grouping.heading, subset
     trial.is_simulated = view.has_simulated or bool(table and table.is_simulated)
-    if qrels := options.get("qrels"):
-        outside = [image for image in asked if image.id < 0]
-        marks = read_qrels(reader, Path(qrels).expanduser(), outside, options.get("encoding"))
+    if marks:
         trial = _with_marks(trial, marks, position, options.get("complete", False), table is not None)
     if (sample := options.get("sample")) and sample < len(trial.queries):
         notes.append(f"The queries are a sample of {sample:,}, from {len(trial.queries):,}.")
         trial.queries = np.sort(np.random.default_rng(0).choice(trial.queries, sample, replace=False))
-    _check(trial, bool(group))
+    _check(trial)
     return trial, vectors
 
 
-def _query_table(view: View, options: EvaluateOptions) -> QueryTable | None:
-    if not (path := options.get("queries")):
-        return None
-    reading = options.get("key"), options.get("encoding"), options.get("pixel_size")
-    return QueryTable(view, Path(path).expanduser(), *reading)
-
-
-def _chosen(view: View, engine: Engine, options: EvaluateOptions) -> list[ImageRecord]:
+def _chosen(view: View, engine: Engine, options: EvaluateOptions) -> tuple[list[ImageRecord], str]:
+    if not view.reader.image_count():
+        raise OntolensError("There are no images yet.")
     if options.get("where") is None and not options.get("has"):
-        images = view.reader.all_images()
-    else:
-        chosen = selected_names(view, engine, {"where": options.get("where"), "has": options.get("has")})
-        images = view.reader.images_by_id(chosen)
-    if not images:
-        raise OntolensError("No image passes the filter." if view.reader.image_count() else "There are no images yet.")
-    return images
+        return view.reader.all_images(), ""
+    selection = select(view, engine, {"where": options.get("where"), "has": options.get("has")})
+    if not selection.mask.any():
+        raise OntolensError(" ".join(selection.notes))
+    return view.reader.images_by_id(view.reader.names_in_rows(np.flatnonzero(selection.mask).tolist())), selection.text
 
 
 def _annotated(
@@ -100,12 +96,14 @@ def _annotated(
 
 
 def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complete: bool, is_listed: bool) -> Trial:
-    """The queries are those with marks. Unless every pair is marked, the marks are taken to be on hits alone."""
-    placed = ((position.get(query), position.get(image), mark) for (query, image), mark in marks.items())
-    marked = Marked(
-        [(one, other, mark) for one, other, mark in placed if one is not None and other is not None], len(position)
-    )
-    queries = np.intersect1d(trial.queries, marked.queries)
+    """The queries are those that the file lists. Unless it marks every pair, it is taken to mark hits alone."""
+    placed = [
+        (position[one], position[other], mark)
+        for (one, other), mark in marks.items()
+        if {one, other} <= position.keys()
+    ]
+    marked = Marked([(one, other, mark) for one, other, mark in placed if mark is not None], len(position))
+    queries = np.intersect1d(trial.queries, np.array([each[0] for each in placed], np.int64))
     if not len(queries):
         raise OntolensError("The --qrels file marks none of these images for any of the queries.")
     if is_listed and len(queries) < len(trial.queries):
@@ -123,9 +121,9 @@ def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complet
     return replace(trial, queries=queries, relevance=marked, is_partial=bool(is_partial))
 
 
-def _check(trial: Trial, is_grouped: bool) -> None:
+def _check(trial: Trial) -> None:
     if len(np.unique(trial.groups)) < 2:
-        cause = "--group puts them all in one group" if is_grouped else "there is only one, apart from exact copies"
+        cause = "--group puts them all in one group" if trial.grouped_by else "there is only one, apart from copies"
         raise OntolensError(f"No image can be a candidate for another, since {cause}.")
     if isinstance(labels := trial.relevance, Labels):
         if len(labels.values) < 2:

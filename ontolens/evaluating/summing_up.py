@@ -10,7 +10,7 @@ from ontolens.evaluating.running import Outcome
 from ontolens.evaluating.trial import Trial
 from ontolens.labels import Labels
 from retrieval.index import Floats
-from retrieval.resampling import Resampled
+from retrieval.resampling import LEAST_GROUPS, Resampled
 
 Outcomes = dict[str, dict[str, Outcome]]  # By descriptor, the collection's own first, and model.
 
@@ -78,6 +78,8 @@ def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
         folds=sum(1 for _ in trial.splits(for_learning="model3" in own_outcomes)),
         relevant=labels.heading if labels else "",
         filter_by=trial.filter.heading if trial.filter else "",
+        grouped_by=trial.grouped_by,
+        subset=trial.subset,
         left_out=len(left_out),
         unfiltered=int(np.count_nonzero(~trial.filter.is_complete[first.queries])) if trial.filter else 0,
         cannot_lose=cannot_lose,
@@ -88,6 +90,8 @@ def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
     if len(left_out):
         why = _why_left_out(trial, left_out)
         evaluation.notes.append(f"Left out {counted(len(left_out), 'query')} with nothing relevant. {why}".strip())
+    if evaluation.groups < LEAST_GROUPS:
+        evaluation.notes.append(f"The queries come from fewer than {LEAST_GROUPS} groups, too few for an interval.")
     evaluation.notes.extend(_filter_notes(evaluation, second, trial.is_partial) if second else [])
     evaluation.notes.extend(_learning_notes(differences))
     return evaluation

@@ -10,10 +10,11 @@ _COMPARED = ("map", "r_precision", "error_rate", "auc", "precision")
 
 def protocol(evaluation: Evaluation) -> list[str]:
     relevant = f"the same {evaluation.relevant}" if evaluation.relevant else "as marked"
-    queries = f"{counted(len(evaluation.queries), 'query')} in {counted(evaluation.groups, 'group')}"
-    descriptor = evaluation.models["model1"].descriptor
+    by = f" by {evaluation.grouped_by}" if evaluation.grouped_by else ""
+    queries = f"{counted(len(evaluation.queries), 'query')} in {counted(evaluation.groups, 'group')}{by}"
+    images = counted(evaluation.images, "image") + (f" that pass {evaluation.subset}" if evaluation.subset else "")
     lines = [
-        f"{queries}, against {counted(evaluation.images, 'image')}. Descriptor: {descriptor}. Relevant: {relevant}."
+        f"{queries}, against {images}. Descriptor: {evaluation.models['model1'].descriptor}. Relevant: {relevant}."
     ]
     models = ["Model 1 ranks every image."]
     if "model2" in evaluation.models:
@@ -41,11 +42,12 @@ def measures(evaluation: Evaluation) -> Grid:
     ]
 
 
-def baselines(evaluation: Evaluation) -> str:
-    if not evaluation.models["model1"].random_order:
-        return ""
-    third = " Random 3 ranks them by the learned distance from another query." * ("model3" in evaluation.models)
-    return f" Random is that model's candidates in random order.{third}"
+def legend(evaluation: Evaluation) -> str:
+    """For the table of measures."""
+    text = "In brackets: 95% intervals, for new queries against these same images."
+    if evaluation.models["model1"].random_order:
+        text += " Random is that model's candidates in random order."
+    return text + " Random 3 ranks them by the learned distance from another query." * ("model3" in evaluation.models)
 
 
 def descriptors(evaluation: Evaluation) -> Grid:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ontolens.errors import OntolensError
 from ontolens.evaluating.trial import Matrix, Trial
-from ontolens.files import claim, replacing
+from ontolens.files import claimed, replacing
 from retrieval.index import Rows
 
 MOST_LINES = 25_000_000
@@ -29,7 +29,7 @@ class TrecFiles:
         self._mark = "-simulated" * trial.is_simulated
         self._names = np.array([_escaped(image.name) for image in trial.images], object)
         files = {"qrels": "qrels.txt"} | {run: f"{run}.run" for run in runs}
-        claim(folder, list(files.values()), "--trec")
+        stack.enter_context(claimed(folder, list(files.values()), "trec", "--trec"))
         self._files = {key: stack.enter_context(replacing(folder / name)) for key, name in files.items()}
         self.prefix = ""
         """Of the runs that follow."""

@@ -45,6 +45,9 @@ class Trial:
     groups: Rows
     relevance: Labels | Marked
     filter: Labels | None = None
+    grouped_by: str = ""
+    subset: str = ""
+    """The filter that picked the images, in the user's words."""
     is_partial: bool = False
     """Whether only some of the pairs were judged, so that recall is unknown."""
     is_simulated: bool = False

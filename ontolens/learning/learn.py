@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ontolens.errors import OntolensError, counted
 from ontolens.evaluating.evaluate import evaluate
-from ontolens.evaluating.results import Interval, with_interval
+from ontolens.evaluating.results import with_interval
 from ontolens.learning.fitting import MOST_EXAMPLES, fit_and_store
 from ontolens.searching.conditions import Columns, used_properties
 from ontolens.storage import learned as stored
@@ -23,15 +23,17 @@ class LearnReport:
     map_after: float | None
     """Both on images that were held out."""
     gain: float
-    gain_interval: Interval
+    gain_low: float | None
+    gain_high: float | None
     simulated: bool
     notes: list[str]
 
     def __str__(self) -> str:
+        interval = None if self.gain_low is None or self.gain_high is None else (self.gain_low, self.gain_high)
         lines = [
             f"Learned a distance from the {self.by} of {counted(self.examples, 'image')}, in {self.classes:,} classes.",
             f"Cross-validated MAP, in {self.folds} folds: {self.map_before:.3f} before and {self.map_after:.3f} after,"
-            f" a gain of {with_interval(self.gain, self.gain_interval, '+.3f')}.",
+            f" a gain of {with_interval(self.gain, interval, '+.3f')}.",
             *["From simulated data."] * self.simulated,
             *self.notes,
             "Search now uses it. `ontolens learn --undo` goes back to the plain distance.",
@@ -50,7 +52,8 @@ def learn(workspace: Workspace, by: Columns, group: Columns) -> LearnReport:
     notes = trial.notes
     if trial.images > MOST_EXAMPLES:
         notes.append(f"The images to learn from were drawn from {trial.images:,}.")
-    figures = (before, after, gain.mean, gain.interval)
+    low, high = gain.interval or (None, None)
+    figures = (before, after, gain.mean, low, high)
     return LearnReport(trial.relevant, what.examples, what.classes, trial.folds, *figures, trial.is_simulated, notes)
 
 

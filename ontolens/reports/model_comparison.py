@@ -44,7 +44,11 @@ def report_on_evaluation(
         sections += [*_extremes(view, trial, outcomes, evaluation), _details(evaluation)]
         heading = " against ".join(each.title for each in evaluation.models.values())
         subtitle = f"Collection: {view.reader.root.name}. {' '.join(tables.protocol(evaluation))}"
-        save_page(Page(heading, subtitle, evaluation.is_simulated, facts, evaluation.notes, sections), report, figures)
+        save_page(
+            Page("evaluation", heading, subtitle, evaluation.is_simulated, facts, evaluation.notes, sections),
+            report,
+            figures,
+        )
 
 
 def _grid(name: str, grid: tables.Grid) -> Table:
@@ -60,8 +64,7 @@ def _measures(evaluation: Evaluation) -> Section:
     found = [_grid("comparison", tables.measures(evaluation))]
     found += [_grid("descriptors", tables.descriptors(evaluation))] * (len(evaluation.descriptors) > 1)
     found += [_grid("differences", tables.differences(evaluation, main_only=False))] * bool(evaluation.differences)
-    text = "Means over the queries, with 95% intervals from resampling whole groups."
-    text += tables.baselines(evaluation)
+    text = f"Means over the queries. {tables.legend(evaluation)}"
     text += f" The forms within the top {evaluation.k} count only the relevant images found there, so they run higher."
     return Section("Measures", text, None, [*found, _folded("measures", evaluation.summary())])
 
@@ -133,8 +136,9 @@ def _extremes(view: View, trial: Trial, outcomes: Mapping[str, Outcome], evaluat
         return found
 
     def tile(position: int, mark: int | None) -> plots.Tile:
-        name = labels.names[labels.classes[position]] if isinstance(labels, Labels) else None
-        return plots.Tile(picture(position), name or short_name(trial.images[position].name), mark)
+        words = [labels.names[labels.classes[position]]] if isinstance(labels, Labels) else []
+        words += [short_name(trial.images[position].name)] * (not words or picture(position) is None)
+        return plots.Tile(picture(position), ", ".join(words), mark)
 
     def row(place: int, model: str) -> tuple[str, list[plots.Tile]]:
         outcome = outcomes[model]
@@ -159,6 +163,7 @@ def _extremes(view: View, trial: Trial, outcomes: Mapping[str, Outcome], evaluat
         if rows := [row(place, model) for place in list(kinds.values())[:_QUERIES_SHOWN] for model in outcomes]:
             text = f"By {title} under {last.title}{', one from each class' * bool(evaluation.classes)}."
             text += " The query is on the left. A tick marks a relevant hit, and a cross an irrelevant one."
+            text += " A question mark is a hit that nobody judged." * trial.is_partial
             figure = plots.hit_rows(rows, 1 + HITS_KEPT)
             sections.append(Section(f"{word} queries", text, (f"{word.lower()}-queries", figure)))
     return sections

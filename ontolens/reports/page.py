@@ -14,9 +14,9 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from ontolens.errors import OntolensError
-from ontolens.files import claim, replacing
+from ontolens.files import claimed, replacing
 from ontolens.reports.latex import tabular
-from ontolens.tables.writing import write_csv, write_table
+from ontolens.tables.writing import write_csv
 
 MOST_ROWS_SHOWN = 1000
 
@@ -73,6 +73,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
+    kind: str
+    """Its figures replace those of the last report of this kind."""
     title: str
     subtitle: str
     is_simulated: bool
@@ -110,15 +112,13 @@ def save_page(page: Page, report: Path | None, figures: Path | None) -> None:
     vector = {name: _saved(figure, "svg") for name, figure in drawn.items()}
     if figures:
         stems = {f"{table.name}{'-simulated' * page.is_simulated}": table for table in tables}
-        names = [f"{stem}.{end}" for stem in stems for end in ("csv", "tex")]
-        claim(figures, names + [f"{name}.{end}" for name in drawn for end in ("svg", "pdf")], "--figures")
-        for stem, table in stems.items():
-            write_table([table.header, *table.rows], figures / f"{stem}.csv")
-            with replacing(figures / f"{stem}.tex") as file:
-                file.write(_latex(table, page.is_simulated))
-        for name, figure in drawn.items():
-            for suffix, content in (("svg", vector[name]), ("pdf", _saved(figure, "pdf"))):
-                with replacing(figures / f"{name}.{suffix}") as file:
+        files = {f"{stem}.csv": _csv(table) for stem, table in stems.items()}
+        files |= {f"{stem}.tex": _latex(table, page.is_simulated) for stem, table in stems.items()}
+        files |= {f"{name}.svg": content for name, content in vector.items()}
+        files |= {f"{name}.pdf": _saved(figure, "pdf") for name, figure in drawn.items()}
+        with claimed(figures, list(files), page.kind, "--figures"):
+            for name, content in files.items():
+                with replacing(figures / name) as file:
                     file.write(content)
     if report:
         environment = jinja2.Environment(

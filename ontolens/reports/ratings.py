@@ -22,7 +22,9 @@ def page(ratings: Ratings, place: str, is_simulated: bool, notes: list[str], sec
     }
     title = f"{ratings.study.replace('_', ' ').capitalize()} from pairwise judgments"
     subtitle = f"{place}. {ratings.settings}."
-    return Page(title, subtitle, is_simulated or bool(ratings.simulated), facts, ratings.notes + notes, sections)
+    return Page(
+        "ratings", title, subtitle, is_simulated or bool(ratings.simulated), facts, ratings.notes + notes, sections
+    )
 
 
 def _table(name: str, kind: type, rows: list[Score] | list[Rater] | list[Agreement], *, is_folded: bool) -> Table:

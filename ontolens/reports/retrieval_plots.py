@@ -42,22 +42,22 @@ def curves(panels: Mapping[tuple[str, str], Mapping[str, Sequence[float]]], base
     for title, precision in baselines.items():
         both[0].axhline(precision, color=_STYLES[title][0], linestyle=":", label=f"{title} in random order")
     both[1].plot([0, 1], [0, 1], color=GREY, linestyle=":", label="Chance")
-    both[0].legend(loc="best")
+    both[0].legend(loc="best", frameon=True, framealpha=0.9, edgecolor="none")
     both[1].legend(loc="lower right")
     return figure
 
 
 def confusion(matrices: Mapping[str, Floats], names: Sequence[str]) -> Figure:
     """Rows are the queries' classes. A last column, if there is one more, holds all other outcomes."""
-    is_small = len(names) <= 8
-    side = 3.0 if is_small else min(8.0, 3.5 + 0.09 * len(names))
+    is_small = len(names) * len(matrices) <= 28
+    side = min(4.2, 2.3 + 0.14 * len(names)) if is_small else min(8.0, 3.5 + 0.09 * len(names))
     figure = Figure((WIDTH, side + 0.6 if is_small else (side + 1.2) * len(matrices)))
     grid = figure.subplots(*((1, len(matrices)) if is_small else (len(matrices), 1)), sharey=is_small, squeeze=False)
     size = min(8.0, 330 / len(names))
     for axes, (title, counts) in zip(grid.ravel(), matrices.items(), strict=True):
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-        labels = [short(name, 20 if is_small else 36) for name in names]
+        labels = [short(name, 26 if is_small else 36) for name in names]
         axes.set_xticks(range(counts.shape[1]), [*labels, "(other)"][: counts.shape[1]], rotation=90, fontsize=size)
         axes.set_yticks(range(len(names)), labels, fontsize=size)
         axes.set(title=title, xlabel="Class of the first hit", frame_on=False)
@@ -88,15 +88,15 @@ class Tile(NamedTuple):
 
 def hit_rows(rows: Sequence[tuple[str, Sequence[Tile]]], columns: int) -> Figure:
     """Each row has a title, and then the query and its hits."""
-    figure = Figure((WIDTH, 1.27 * len(rows)))
+    figure = Figure((WIDTH, 1.42 * len(rows)))
     figure.set_layout_engine("none")
     top = 1 - 0.1 / figure.get_figheight()
     height, width = top / len(rows), 1 / (columns + 0.25)
     for row, (title, tiles) in enumerate(rows):
-        figure.text(0.003, top - (row + 0.15) * height, title, fontsize=8)
+        figure.text(0.003, top - (row + 0.13) * height, title, fontsize=8)
         for column, tile in enumerate(tiles):
             left = (column + 0.04 + 0.25 * (column > 0)) * width
-            _draw(figure.add_axes((left, top - (row + 0.8) * height, 0.92 * width, 0.59 * height)), tile)
+            _draw(figure.add_axes((left, top - (row + 0.7) * height, 0.92 * width, 0.52 * height)), tile)
     return figure
 
 
@@ -106,7 +106,7 @@ def _draw(axes: Axes, tile: Tile) -> None:
     axes.text(
         0.5,
         -0.07,
-        sign + short(tile.caption, 14),
+        sign + "\n".join(short(part, 15) for part in tile.caption.split(", ", 2)),
         color=colour,
         fontsize=6,
         ha="center",

@@ -7,6 +7,12 @@ from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, Source, Sou
 from ontolens.storage.statements import Statements
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+_USERS = f"(SELECT id FROM sources WHERE kind IN {tuple(map(str, USERS_SOURCES))})"
+_OVERTAKEN = f"""SELECT subject FROM triples mine WHERE predicate = ?1 AND source = ?2 AND (
+    EXISTS (SELECT 1 FROM triples NOT INDEXED WHERE subject = mine.subject AND predicate = ?1 AND source IN {_USERS}
+        AND (active OR revision > mine.revision))
+    OR NOT EXISTS (SELECT 1 FROM triples WHERE predicate = ?1 AND object = mine.object AND active
+        AND source IN {_USERS}))"""
 
 
 class Derived:
@@ -52,14 +58,13 @@ class Derived:
         return gone
 
     def _withdraw_suggestions(self) -> None:
-        """A suggestion goes when its picture changes, or when the user gives or clears that image's value."""
-        sql = f"""SELECT mine.subject FROM triples mine CROSS JOIN triples theirs USING (subject, predicate)
-            CROSS JOIN sources ON sources.id = theirs.source CROSS JOIN images ON images.id = mine.subject
-            WHERE mine.subject {_IN_LIST} AND mine.source = ? AND kind IN {tuple(map(str, USERS_SOURCES))}
-            AND (theirs.active OR theirs.revision > mine.revision)"""
-        for source in self._reader.values("SELECT id FROM sources WHERE kind = ?", SourceKind.SUGGESTIONS):
-            annotated = self._reader.values(sql, as_json(self._statements.touched), source)
-            self._statements.withdraw(source, SourceKind.SUGGESTIONS, {*annotated, *self.redrawn})
+        """One goes when its picture changes, when the user gives or clears its value, or when no example has that."""
+        sql = "SELECT id, term FROM sources CROSS JOIN inputs ON source = id WHERE kind = ?"
+        for source, prop in self._reader.rows(sql, SourceKind.SUGGESTIONS).fetchall():
+            gone = set(self.redrawn)
+            if prop in self._statements.changed_predicates or self.came_or_went:
+                gone.update(self._reader.values(_OVERTAKEN, prop, source))
+            self._statements.withdraw(source, SourceKind.SUGGESTIONS, gone)
 
     def _is_stale(self, source: int, kind: SourceKind, altered: set[int]) -> bool:
         changed = self.came_or_went

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
+from ontology.inference import HIERARCHY_PREDICATES, Hierarchy
 from ontology.lexicon import Lexicon
 from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
 from ontology.terms import Kind, Term, Triple
@@ -91,6 +92,12 @@ class Reader:
         prefixes = PREFIXES | self.setting("prefixes", {})
         return Lexicon(self.triples(resources, inferred=False), prefixes, self.setting("aliases", {}))
 
+    def hierarchy(self) -> Hierarchy:
+        sql = """SELECT s.text, p.text, o.text FROM terms p CROSS JOIN triples ON predicate = p.id
+            CROSS JOIN terms s ON s.id = subject CROSS JOIN terms o ON o.id = object
+            WHERE active AND p.text IN (SELECT value FROM json_each(?))"""
+        return Hierarchy(self.rows(sql, as_json(HIERARCHY_PREDICATES)))
+
     def annotations(self, images: Iterable[int]) -> dict[int, dict[Term, list[Term]]]:
         """The asserted values of each image's properties, other than its name, path and being an image."""
         found: dict[int, dict[Term, list[Term]]] = {image: {} for image in images}
@@ -99,12 +106,12 @@ class Reader:
                 values.append(value)
         return found
 
-    def asserted(self, predicate: Term) -> dict[int, set[Term]]:
+    def asserted(self, predicate: Term, *, unless_from: Source | None = None) -> dict[int, set[Term]]:
         """The values of one property, by image."""
         sql = f"""SELECT subject, text FROM triples CROSS JOIN images ON images.id = subject
-            CROSS JOIN terms ON terms.id = object WHERE {_PREDICATE} AND active AND {_ASSERTED}"""
+            CROSS JOIN terms ON terms.id = object WHERE {_PREDICATE} AND active AND {_ASSERTED} AND {_NOT_FROM}"""
         found: dict[int, set[Term]] = {}
-        for image, value in self.rows(sql, predicate):
+        for image, value in self.rows(sql, predicate, *(unless_from or (None, None))):
             found.setdefault(image, set()).add(value)
         return found
 

@@ -15,7 +15,6 @@ from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorReco
 from ontolens.storage.statements import Outcome, Statements
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.inference import HIERARCHY_PREDICATES, Hierarchy
 from ontology.terms import Kind, Term, Triple
 
 
@@ -207,12 +206,6 @@ class Writer(Reader):
         sources = [self._source_id(Source(kind)) for kind in (SourceKind.DEFINITIONS, SourceKind.INFERENCE)]
         while unused := self.values(sql, *sources):
             self._statements.forget(unused)
-
-    def hierarchy(self) -> Hierarchy:
-        sql = """SELECT s.text, p.text, o.text FROM terms p CROSS JOIN triples ON predicate = p.id
-            CROSS JOIN terms s ON s.id = subject CROSS JOIN terms o ON o.id = object
-            WHERE active AND p.text IN (SELECT value FROM json_each(?))"""
-        return Hierarchy(self.rows(sql, as_json(HIERARCHY_PREDICATES)))
 
     def _infer(self) -> None:
         hierarchy, touched = self.hierarchy(), self._statements.touched

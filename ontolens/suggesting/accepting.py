@@ -20,9 +20,10 @@ class Accepted(NamedTuple):
 
 
 def accept(writer: Writer, prop: Term, sure: Sequence[Accepted], is_simulated: bool) -> tuple[set[int], list[str]]:
-    """An image that has a value keeps it. Gives the ids of the images that got one, and notes for the user."""
-    mark, have = suggestion_mark(prop), writer.asserted(prop)
+    """An annotation stays, and an earlier suggestion gives way. Gives the ids of the images changed, and notes."""
+    mark = suggestion_mark(prop)
     source, confidence = source_of(SourceKind.SUGGESTIONS, mark), f"{mark[:-1]}Confidence>"
+    have = writer.asserted(prop, unless_from=source)
     unchanged = set(writer.images_by_id(each.image.id for each in sure))  # Others may have written meanwhile.
     fresh = [each for each in sure if each.image.id not in have and each.image in unchanged]
     notes = [f"Accepted {counted(len(fresh), 'suggestion')}."]
@@ -42,5 +43,6 @@ def accept(writer: Writer, prop: Term, sure: Sequence[Accepted], is_simulated: b
         statements += [(subjects[image.id], predicate, value) for predicate in (prop, mark) for value in values]
         statements.append((subjects[image.id], confidence, terms.from_python(chance)))
     writer.replace(source, statements, complete=False)
+    writer.record_inputs(source, [writer.intern(prop)])
     notes.append(f"{source.name} marks them, and `remove --source {source.name}` takes them back.")
     return set(subjects), notes

@@ -20,6 +20,8 @@ class Suggestion:
     """The nearest images that have it."""
     annotated: str | None = None
     is_accepted: bool = False
+    doubt: float | None = None
+    """For an annotation that looks wrong: the confidence that the nearest value is better than it."""
 
     @property
     def is_unlike(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from complexity.folds import folds
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.grouping import exact_groups
+from ontolens.grouping import linked, look_alikes
 from ontolens.labels import Labels, known_values, labels_of
 from ontolens.learning.fitting import MOST_EXAMPLES, fitted
 from ontolens.progress import track
@@ -68,7 +68,8 @@ def _property(view: View, words: str) -> Term:
     name, column = view.lexicon.heading(prop), view.column(prop)
     if view.lexicon.is_computed(prop):
         raise OntolensError(f"{name} is set by ontolens, and is no annotation.")
-    if column.is_number.all() and (column.numbers % 1).any():
+    is_graded = (column.numbers % 1).any() or len(np.unique(column.numbers)) > max(10, len(column.numbers) / 3)
+    if column.is_number.all() and is_graded:
         raise OntolensError(f"{name} holds measurements and not classes. Use `ontolens predict --from`.")
     return prop
 
@@ -78,7 +79,7 @@ def _targets(
 ) -> tuple[list[ImageRecord], dict[int, Floats]]:
     """The images to guess for, and by their negative ids, the vectors of those from outside."""
     if request.images is None:
-        have = view.reader.asserted(prop)
+        have = known_values(view.reader, view.lexicon, prop)
         return sorted((image for image in chosen if image.id not in have), key=lambda image: image.name), {}
     queries = image_queries(view, request.images, request.pixel_size)
     targets = [each.image.record or ImageRecord(-n, each.image.name) for n, each in enumerate(queries, 1)]
@@ -118,7 +119,8 @@ class _Guesser:
         self._check(is_filtered=len(chosen) < reader.image_count())
         self._vectors = self._vectors_of(np.arange(self._count))
         every = (vector for rows in _in_parts(np.arange(len(ids))) for vector in self._vectors_of(rows))
-        self._groups = exact_groups(reader, self._images, every, labels_of(reader, lexicon, group, ids))
+        copies = look_alikes(reader, view.cache, self._images[: self._count])
+        self._groups = linked(self._images, every, labels_of(reader, lexicon, group, ids), copies, self._notes)
 
     def _check(self, is_filtered: bool) -> None:
         heading, sizes = self._labels.heading, np.bincount(self._labels.classes[: self._count])
@@ -177,7 +179,13 @@ class _Guesser:
             )
 
         doubt = calibration.confidence(held_out.margins_over_given) * lists_doubts
-        doubtful = [row for row in np.argsort(-doubt, kind="stable") if doubt[row] >= DOUBT]
+        hierarchy = self._view.reader.hierarchy()
+
+        def is_only_vaguer(row: int) -> bool:
+            (given,), (guessed,) = labels.values[labels.classes[row]], labels.values[guesses.classes[row]]
+            return bool(given <= guessed.union(*map(hierarchy.ancestors, guessed)))
+
+        doubtful = [row for row in np.argsort(-doubt, kind="stable") if doubt[row] >= DOUBT and not is_only_vaguer(row)]
         if lists_doubts and not self._targets:
             self._notes.append(f"Every image has a {labels.heading} already.")
         elif unlike := int(is_unlike[self._targets].sum()):
@@ -185,7 +193,7 @@ class _Guesser:
         result = Suggestions(
             labels.heading,
             list(map(suggestion, self._targets)),
-            list(map(suggestion, doubtful)),
+            [replace(suggestion(row), doubt=round(float(doubt[row]), 4)) for row in doubtful],
             self._count,
             float(is_right.mean()),
             self._view.has_simulated,

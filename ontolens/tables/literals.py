@@ -12,7 +12,7 @@ from ontology import terms
 from ontology.terms import Term
 
 # What R, pandas, Excel and databases write for a missing number. In a column of text they are text.
-_MISSING = {"NA", "NaN", "nan", "#N/A", "NULL"}
+MISSING = {"NA", "NaN", "nan", "#N/A", "NULL"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _DATE_SPELLINGS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d", "%d.%m.%Y"),
@@ -66,7 +66,7 @@ class Literals:
         """What the column holds, and a term for each cell that has a value."""
         counts = Counter(self._table.cells(column))
         del counts[""]
-        present = [cell for cell in counts if cell not in _MISSING]
+        present = [cell for cell in counts if cell not in MISSING]
         if expected == "numbers" or (expected is None and self._holds_numbers(present, counts)):
             return "numbers", self._numbers(column, present)
         holds = "text"

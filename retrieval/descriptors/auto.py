@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from retrieval.background import border
-from retrieval.foreground import foreground, relief_of
+from retrieval.foreground import foreground, relief_of, unframed
 from retrieval.picture import Mask, Picture, blur
 
 REASONS = {
@@ -19,7 +19,7 @@ REASONS = {
 
 def choose(sample: Iterable[Picture]) -> str:
     """The name of the descriptor that suits most of the sample, among those that need no download."""
-    votes = Counter(_suited_to(picture.within(192)) for picture in sample)
+    votes = Counter(_suited_to(unframed(picture).within(192)) for picture in sample)
     return max(REASONS, key=lambda name: (votes[name], name == "texture"))
 
 

@@ -3,14 +3,13 @@
 Each point of the outline is shared softly among channels, by its placement or by how the outline bends there.
 Each channel is then expanded in harmonics of an angle that goes round with the outline. Turning or mirroring
 the shape, or tracing it from another point, changes only their phases, so the magnitudes are kept.
-Placements follow the rotation-invariant Fourier HOG of Liu et al. (2014, IJCV 106), taken on the outline alone.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.descriptors.base import Descriptor, Vectors
-from retrieval.foreground import foreground
+from retrieval.foreground import foreground, unframed
 from retrieval.outline import Outline, swollen, trace
 from retrieval.picture import Picture
 
@@ -37,7 +36,7 @@ def shape(picture: Picture) -> Vectors:
     The three angles fail in different ways: bearing from the centre changes when a limb bends, progress along
     the outline when a crack lengthens it, and heading when the edge is rough.
     """
-    fine = trace(foreground(picture.within(LONGEST_SIDE)), POINTS)
+    fine = trace(foreground(unframed(picture).within(LONGEST_SIDE)), POINTS)
     if fine is None:
         return np.zeros(DIMENSION, np.float32)
     coarse = swollen(fine, MARGIN)

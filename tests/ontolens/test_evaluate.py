@@ -9,7 +9,8 @@ from pathlib import Path
 import ir_measures
 import numpy as np
 import pytest
-from helpers import refused, write
+from helpers import refused, save_noise, write
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from ontolens import Collection
@@ -181,12 +182,17 @@ def test_trec_files_replace_none_of_the_users(blobs):
     write("trec/qrels.txt", "mine")
     with refused(blobs, "would replace qrels.txt"):
         blobs.evaluate("kind", trec="trec")
+    write("cut/mine.txt", "")
+    blobs.evaluate("kind", filter_by="view", trec="cut")
     blobs.evaluate("kind", trec="cut", depth=3, sample=10)
+    assert {each.name for each in Path("cut").glob("[!.]*")} == {"mine.txt", "qrels.txt", "model1.run"}
     assert len(Path("cut/model1.run").read_text().splitlines()) == 30
 
 
 def test_marks_on_hits_give_only_measures_at_k(points, cli):
-    write("marks.csv", "rank,name,query,relevant\n1,p1,p0,yes\n2,p2,p0,\n3,p3,p0,1\n1,p4,p5,no\n2,p3,p5,0\n")
+    write(
+        "marks.csv", "rank,name,query,relevant\n1,p1,p0,yes\n2,p2,p0,\n4,p4,p0,NA\n3,p3,p0,1.0\n1,p4,p5,no\n2,p3,p5,0\n"
+    )
     result = json.loads(cli("evaluate", "collection", "--qrels", "marks.csv", "-k", 3, "--format", "json").out)
     model = result["models"]["model1"]
     assert result["queries"] == 2  # The one with no relevant hit counts too.
@@ -203,7 +209,7 @@ def test_marks_on_hits_give_only_measures_at_k(points, cli):
         ("q.txt", "p0 0 p1 1\np0 0 p9 1", "line 2: 'p9' names no"),
         ("q.txt", "p0 0 p1 1\np0 0 p1 0", "line 2.*both relevant and irrelevant"),
         ("q.txt", "p0 p1 1", "line 1: a qrels line is"),
-        ("q.txt", "other.png 0 p1 1", "--queries"),
+        ("q.txt", "other.png 0 p1 1", "'other.png' names no"),
         ("q.csv", "query,name,relevant\np0,p1,perhaps", "row 2: 'perhaps' is no mark"),
         ("q.csv", "query,name,distance\np0,p1,1", "needs the columns"),
     ],
@@ -249,8 +255,52 @@ def test_a_query_table_finds_taxa_by_the_columns_that_built_them(bars):
 def test_marks_on_the_hits_of_an_outside_query(bars, cli):
     found = cli("search", "bars", "queries/unknown-001.png", "--format", "csv").out.splitlines()
     write("marks.csv", "\n".join([f"{found[0]},relevant", *(f"{row},{n < 7}" for n, row in enumerate(found[1:]))]))
-    model = bars.evaluate(qrels="marks.csv", queries="queries.csv").models["model1"]
-    assert (model["precision"], model["unjudged"]) == (0.7, 0)
+    for queries in (None, "queries.csv"):
+        model = bars.evaluate(qrels="marks.csv", queries=queries).models["model1"]
+        assert (model["precision"], model["unjudged"]) == (0.7, 0)
+
+
+def test_a_query_with_only_blank_marks_counts_and_is_the_worst(bars):
+    result = bars.evaluate(
+        qrels=write("m.csv", "query,name,Relevant?\nbar-001,bar-013,1\nbar-002,bar-014,"), k=35, figures="f"
+    )
+    assert len(result.queries) == 2
+    assert "bar-001" in Path("f/best-queries.svg").read_text("utf-8") and "bar-002" in Path(
+        "f/worst-queries.svg"
+    ).read_text("utf-8")
+
+
+def test_a_query_table_may_add_to_the_collections_annotations_but_not_differ(bars):
+    bars.edit("bar-001", {"shapeClass": None})
+    result = bars.evaluate("shapeClass", queries=write("q.csv", "file,shape class\nbar-001,Straight\nbar-002,Dumbbell"))
+    assert (sorted(result.classes), result.images) == (["Dumbbell", "Straight"], 35)
+    with refused(bars, "row 2: the collection has another shapeClass"):
+        bars.evaluate("shapeClass", queries=write("q.csv", "file,shape class\nbar-002,Straight"))
+
+
+def test_copies_saved_with_loss_are_held_out_together(collection):
+    rows = ["file,kind"]
+    for seed in range(30):
+        with Image.open(save_noise(f"{seed}.png", seed)) as image:
+            image.save(f"{seed}.jpg", quality=98)
+        rows += [f"{seed}.{suffix},{'abc'[seed * 7 % 11 % 3]}" for suffix in ("png", "jpg")]
+    collection.add(table=write("labels.csv", "\n".join(rows)), descriptor="pixels")
+    result = collection.evaluate("kind")
+    assert (
+        result.groups == 30
+        and result.models["model1"]["error_rate"] > 0.4
+        and "60 images are copies" in result.notes[0]
+    )
+    assert collection.suggest("kind").accuracy < 0.6
+
+
+def test_the_result_says_how_images_were_picked_and_grouped(blobs, cli):
+    blobs.edit(blobs.names()[:6], {"dive": "one"})
+    printed = cli("evaluate", "collection", "--relevant", "kind", "--has", "view=dorsal", "--group", "dive")
+    assert "38 groups by dive, against 40 images that pass view=dorsal" in printed.out
+    assert "cannot link 37 images" in printed.err
+    few = blobs.evaluate("kind", group="view")
+    assert few.models["model1"].intervals["map"] is None and "too few for an interval" in few.notes[-1]
 
 
 def test_comparing_descriptors_gives_what_switching_does_and_stores_nothing(bars):

@@ -57,6 +57,7 @@ def test_a_new_kind_is_unlike_anything_and_is_never_accepted(collection, cli):
 def test_wrong_annotations_are_listed(collection):
     fill(collection, 120, 120)
     collection.edit(["i0", "i4"], {"bottomType": "Sand"})
+    collection.edit(["i3", "i6"], {"bottomType": "Ripples"})  # Vaguer than their neighbours, but not wrong.
     doubtful = collection.suggest("bottomType").doubtful
     assert {(each.name, each.annotated, each.nearest) for each in doubtful} == {
         ("i0", "Sand", "Fine ripples"),
@@ -116,6 +117,17 @@ def test_the_users_word_replaces_a_suggestion(collection):
     again = collection.suggest("bottomType", [names[1], names[2]], accept=0).suggestions
     assert [each.is_accepted for each in again] == [True, False]
     assert collection.annotations(names[2]) == {"bottomType": "Rock"}
+
+
+def test_suggestions_go_with_their_class_and_give_way_to_new_ones(collection):
+    truth = fill(collection)
+    names = [each.name for each in collection.suggest("bottomType", accept=0).suggestions if each.is_accepted]
+    collection.edit([name for name in list(truth)[:60] if truth[name] == "Sand"], {"bottomType": "Silt"})
+    assert collection.names(has="bottomType=Sand") == [] and len(collection.names(has="bottomType=Coral")) > 20
+    collection.edit([name for name in list(truth)[3:60] if truth[name] == "Coral"], {"bottomType": "Rock"})
+    again = [each for each in collection.suggest("bottomType", accept=0).suggestions if each.is_accepted]
+    assert {each.value for each in again if each.name in names} >= {"Fine ripples", "Rock", "Silt"}
+    assert all(collection.annotations(each.name)["bottomType"] == each.value for each in again)
 
 
 def test_outside_images_and_changed_files(collection):

@@ -132,3 +132,14 @@ def test_auto_takes_uneven_ground_with_no_specimen_for_texture():
     assert auto.choose([Picture(micrograph(0 * BODY))]) == "texture"
     assert auto.choose([Picture(LIGHT * speckle)]) == "texture"
     assert auto.choose([Picture(drawn(120 * CIRCLE) * blur(speckle, 1.0))]) == "texture"
+
+
+@pytest.mark.parametrize("frames", [[(1, 0.0)], [(6, 1.0)], [(2, 0.0), (8, 1.0)]])
+def test_a_frame_is_not_taken_for_the_specimen(frames):
+    grey = np.full((160, 200), 0.7, np.float32) + np.linspace(0, 0.1, 200, dtype=np.float32)
+    grey[40:120, 50:80] = grey[100:120, 50:160] = 0.3
+    framed = grey
+    for width, tone in frames:
+        framed = np.pad(framed, width, constant_values=tone)
+    assert np.linalg.norm(shape(Picture(framed)) - shape(Picture(grey))) < 0.05
+    assert auto.choose([Picture(framed)]) == "shape"
