@@ -13,6 +13,7 @@ from ontology.terms import Term, Triple, Value
 
 _PROPERTY_TYPES = {ns.PROPERTY, ns.OBJECT_PROPERTY, ns.DATATYPE_PROPERTY, ns.ANNOTATION_PROPERTY}
 _LABELS = (ns.LABEL, ns.PREF_LABEL, ns.ALT_LABEL)
+_NONE: frozenset[Term] = frozenset()
 _LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
 
 
@@ -31,11 +32,11 @@ def did_you_mean(words: str, known: Iterable[str]) -> str:
     return f" Did you mean {closest}?" if closest else ""
 
 
-def nearest(words: str, known: Iterable[str]) -> str | None:
+def nearest(words: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
     by_folded: dict[str, list[str]] = defaultdict(list)
     for each in known:
         by_folded[fold(each)].append(each)
-    matches = difflib.get_close_matches(fold(words), by_folded, n=1, cutoff=0.65)
+    matches = difflib.get_close_matches(fold(words), by_folded, n=1, cutoff=cutoff)
     # Letter case decides between namesakes such as ol:view and ol:View.
     return difflib.get_close_matches(words, by_folded[matches[0]], n=1, cutoff=0)[0] if matches else None
 
@@ -43,39 +44,55 @@ def nearest(words: str, known: Iterable[str]) -> str | None:
 class Lexicon:
     """What a collection's schema (every triple that is not about an image) says of its terms.
 
+    Another lexicon may stand for the schema, which is then not read again.
     `aliases` gives the property for each folded header that the user has mapped to one.
+    `default_namespaces` are those that imported files call `:`, as Protégé does.
     """
 
-    def __init__(self, schema: Iterable[Triple], prefixes: Mapping[str, str], aliases: Mapping[str, Term]) -> None:
+    def __init__(
+        self,
+        schema: "Iterable[Triple] | Lexicon",
+        prefixes: Mapping[str, str],
+        aliases: Mapping[str, Term],
+        default_namespaces: Collection[str] = (),
+    ) -> None:
+        self._default_namespaces = default_namespaces
         self.prefixes = dict(prefixes)
         self.aliases = dict(aliases)
-        self.properties: set[Term] = set()
-        self._facts: dict[Term, dict[Term, list[Term]]] = {}
-        self._labelled: dict[str, set[Term]] = defaultdict(set)
         self._labels: dict[Term, str] = {}
         self._headings: dict[Term, str] = {}
-        self._property_names: dict[str, set[Term]] = defaultdict(set)
-        self.learn(schema)
+        # The entries of these are replaced and never changed, so a lexicon can share them with its copies.
+        like = schema if isinstance(schema, Lexicon) else None
+        self.properties: set[Term] = set(like.properties if like else ())
+        self._facts: dict[Term, dict[Term, list[Term]]] = dict(like._facts if like else {})
+        self._labelled: dict[str, frozenset[Term]] = dict(like._labelled if like else {})
+        self._property_names: dict[str, frozenset[Term]] = dict(like._property_names if like else {})
+        self.learn(() if isinstance(schema, Lexicon) else schema)
 
     def learn(self, triples: Iterable[Triple]) -> None:
         subjects = set()
+        labelled: dict[str, list[Term]] = defaultdict(list)
         for subject, predicate, value in triples:
             if subject[0] != "<":
                 continue
-            subjects.add(subject)
-            if subject not in self._facts:
-                self._facts[subject] = {}
+            if subject not in subjects:
+                subjects.add(subject)
+                self._facts[subject] = {each: list(values) for each, values in self._facts.get(subject, {}).items()}
                 if subject.startswith(ns.OL, 1):
-                    self._labelled[fold(self.local_name(subject))].add(subject)
+                    labelled[fold(self.local_name(subject))].append(subject)
             self._facts[subject].setdefault(predicate, []).append(value)
             if predicate in _LABELS:
-                self._labelled[fold(terms.lexical(value))].add(subject)
+                labelled[fold(terms.lexical(value))].append(subject)
             elif predicate == ns.TYPE and value in _PROPERTY_TYPES:
                 self.properties.add(subject)
+        self._labelled |= {words: self._labelled.get(words, _NONE).union(each) for words, each in labelled.items()}
         for prop in subjects & self.properties:
             labels = [terms.lexical(label) for predicate in _LABELS for label in self.facts(prop, predicate)]
-            for name in (self.local_name(prop), *labels):
-                self._property_names[_squeeze(name)].add(prop)
+            for name in map(_squeeze, (self.local_name(prop), *labels)):
+                self._property_names[name] = self._property_names.get(name, _NONE) | {prop}
+
+    def move(self, term: Term, parent: Term) -> None:
+        self._facts[term] = self._facts[term] | {ns.SUBCLASS_OF: [parent]}
 
     def __contains__(self, term: Term) -> bool:
         return term in self._facts
@@ -144,7 +161,14 @@ class Lexicon:
         term = terms.iri(self.prefixes[prefix] + local)
         if term.startswith(ns.OL, 1) and term not in self:
             raise OntologyError(self.unknown(term))
-        return term
+        return self.meant(term)
+
+    def meant(self, term: Term) -> Term:
+        """A `:` name that the collection lacks stands for an imported file's own `:` term of that name."""
+        if not term.startswith(ns.OWN, 1) or term in self:
+            return term
+        namesakes = (f"<{namespace}{term[len(ns.OWN) + 1 :]}" for namespace in self._default_namespaces)
+        return self._only(self.compact(term), [each for each in namesakes if each in self]) or term
 
     def unknown(self, term: Term) -> str:
         """A message about a term that nothing defines."""
@@ -195,6 +219,11 @@ class Lexicon:
 
     def labels_for(self, prop: Term | None) -> list[str]:
         return [self.label(term) for term in self._facts if self._fits(term, prop)]
+
+    def classes(self) -> set[Term]:
+        """The declared classes and SKOS concepts."""
+        kinds = {ns.CLASS, f"<{ns.RDFS}Class>", f"<{ns.SKOS}Concept>"}
+        return {term for term in self._facts if kinds.intersection(self.facts(term, ns.TYPE))}
 
     def kinds(self, term: Term) -> set[Term]:
         """The vocabulary's classes, such as ol:BottomType, that a term belongs to."""

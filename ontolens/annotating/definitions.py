@@ -110,7 +110,7 @@ class Definitions:
                 names = self.lexicon.label(taxon), self.lexicon.label(parent)
                 raise OntologyError("{} is under {} here, and under another taxon in an earlier row.".format(*names))
             self._writer.replace(Source(SourceKind.DEFINITIONS), [(taxon, ns.SUBCLASS_OF, parent)], complete=False)
-            self.lexicon.facts(taxon, ns.SUBCLASS_OF)[:] = [parent]
+            self.lexicon.move(taxon, parent)
         return taxon
 
     def _new_term(self, label: str, prop: Term) -> Term:

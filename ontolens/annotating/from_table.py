@@ -15,6 +15,7 @@ from ontolens.files import Locator
 from ontolens.names import Names
 from ontolens.progress import track
 from ontolens.storage.records import Source, SourceKind
+from ontolens.storage.statements import Lines
 from ontolens.storage.writer import Writer
 from ontolens.tables.literals import Literals
 from ontolens.tables.reading import Table
@@ -88,7 +89,8 @@ def apply_table(
         headed = filter(None, map(lexicon.column_property, filter(None, table.header)))  # Empty columns count too.
         props = {*by_property, *(each for each in headed if not lexicon.is_computed(each))}
         values = _differences(writer, values, lines.keys(), props)
-    outcome = writer.state(source, values, lines if source.name else None, complete=source.kind == SourceKind.TABLE)
+    rows: Lines = lines | _repeated_rows(writer, by_property, images, table) if repeats else lines
+    outcome = writer.state(source, values, rows if source.name else None, complete=source.kind == SourceKind.TABLE)
     report.record(outcome, writer, lexicon)
     return report
 
@@ -109,6 +111,21 @@ def _by_image(
                 earlier = values.get((image, predicate))
                 values[image, predicate] = earlier | ids[row_values] if earlier else ids[row_values]
     return values, counts
+
+
+def _repeated_rows(
+    writer: Writer, by_property: dict[Term, list[frozenset[Term]]], images: Sequence[Sequence[int]], table: Table
+) -> dict[tuple[int, int, int], int]:
+    """The row of each value of those images that have several rows."""
+    counts = Counter(image for row_images in images for image in row_images)
+    return {
+        (image, writer.intern(prop), writer.intern(value)): number
+        for prop, per_row in by_property.items()
+        for row_images, values, number in zip(images, per_row, table.row_numbers, strict=True)
+        for image in row_images
+        if counts[image] > 1
+        for value in values
+    }
 
 
 def _differences(writer: Writer, values: _Values, images: Iterable[int], props: Set[Term]) -> _Values:

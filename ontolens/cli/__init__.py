@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ontolens.cli import complexity, evaluation, reading, writing
+from ontolens.cli import complexity, evaluation, exporting, inspecting, searching, writing
 from ontolens.cli.demo import demo
 from ontolens.cli.output import warn
 from ontolens.errors import OntolensError
@@ -17,17 +17,19 @@ for _command in (
     demo,
     writing.add,
     writing.annotate,
-    reading.search,
-    reading.sparql,
+    searching.search,
+    searching.sparql,
     evaluation.evaluate,
     evaluation.learn,
     evaluation.suggest,
     complexity.measure,
     complexity.rate,
     complexity.predict,
-    reading.info,
+    inspecting.info,
+    inspecting.terms,
+    inspecting.check,
     writing.remove,
-    reading.export,
+    exporting.export,
 ):
     app.command()(_command)
 

@@ -22,7 +22,7 @@ from ontolens.rating.rate import counted_tally, stored_settings
 from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
-from ontology.terms import Kind, Term
+from ontology.terms import Kind, Term, classify
 
 LEAST_EXAMPLES = 10
 
@@ -41,12 +41,12 @@ class Lesson:
 
 
 def numeric_values(reader: Reader, prop: Term) -> dict[int, float]:
-    """By image id. Of several values, the mean. Accepted suggestions are left out."""
-    suggested = reader.asserted(suggestion_mark(prop))
-    values: dict[int, set[float]] = defaultdict(set)
-    for image, _, _, kind, number in reader.column_entries(prop, None):
-        if number is not None and kind != Kind.BOOLEAN and image not in suggested:
-            values[image].add(number)
+    """By image id. Of several values, the mean. Inferred values and accepted suggestions are left out."""
+    suggested, values = reader.asserted(suggestion_mark(prop)), defaultdict[int, set[float]](set)
+    for image, found in reader.asserted(prop).items():
+        for kind, number in map(classify, found if image not in suggested else ()):
+            if number is not None and kind != Kind.BOOLEAN:
+                values[image].add(number)
     return {image: sum(numbers) / len(numbers) for image, numbers in values.items()}
 
 

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ontolens.storage.latest import Latest
 from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
-from ontology.inference import HIERARCHY_PREDICATES, Hierarchy
+from ontology.hierarchy import HIERARCHY_PREDICATES, Hierarchy
 from ontology.lexicon import Lexicon
 from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
 from ontology.terms import Kind, Term, Triple
@@ -28,6 +29,9 @@ _ANNOTATIONS = f"""SELECT subject, p.text, o.text FROM json_each(?) j CROSS JOIN
     WHERE active AND {_ASSERTED} AND object IS NOT (SELECT id FROM terms WHERE text = '{IMAGE}')
     AND predicate IS NOT (SELECT id FROM terms WHERE text = '{NAME}')
     AND predicate IS NOT (SELECT id FROM terms WHERE text = '{FILE_PATH}')"""
+_INFERRED_ANNOTATIONS = _ANNOTATIONS.replace(_ASSERTED, f"NOT {_ASSERTED}")
+
+_lexicon = Latest[Lexicon]()
 
 
 def as_json(items: Iterable[int | str]) -> str:
@@ -87,10 +91,31 @@ class Reader:
             *([] if subjects is None else [as_json(subjects)]),
         )
 
+    def inferred(self, subjects: Iterable[int] | None = None) -> Iterator[Triple]:
+        """What is inferred of these subjects, or of all, and not asserted."""
+        chosen = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?))"
+        sql = f"""SELECT s.text, p.text, o.text FROM triples CROSS JOIN terms s ON s.id = subject {_AS_TEXT}
+            WHERE NOT {_ASSERTED} {chosen}"""
+        return self.rows(sql, *([] if subjects is None else [as_json(subjects)]))
+
+    def origins(self, subject: int, predicate: Term, value: Term) -> list[tuple[Source, int | None]]:
+        """The sources that assert a triple, each with its row if it is a table."""
+        sql = f"""SELECT sources.kind, name, line FROM triples CROSS JOIN sources ON sources.id = source
+            WHERE subject = ? AND {_PREDICATE} AND object = ? AND active AND {_ASSERTED}"""
+        found = self.rows(sql, subject, predicate, self.term_id(value))
+        return [(Source(SourceKind(kind), name), line) for kind, name, line in found]
+
+    def schema_token(self) -> str:
+        """New whenever anything but the images' own values changes. Empty if that is not known."""
+        return str(self.setting("reasoning", {}).get("token", ""))
+
     def lexicon(self) -> Lexicon:
-        resources = self.values(f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}")
-        prefixes = PREFIXES | self.setting("prefixes", {})
-        return Lexicon(self.triples(resources, inferred=False), prefixes, self.setting("aliases", {}))
+        def load() -> Lexicon:
+            resources = self.values(f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}")
+            return Lexicon(self.triples(resources, inferred=False), {}, {})
+
+        prefixes, schema = PREFIXES | self.setting("prefixes", {}), _lexicon.under(self.schema_token(), load)
+        return Lexicon(schema, prefixes, self.setting("aliases", {}), self.setting("default_namespaces", []))
 
     def hierarchy(self) -> Hierarchy:
         sql = """SELECT s.text, p.text, o.text FROM terms p CROSS JOIN triples ON predicate = p.id
@@ -98,10 +123,11 @@ class Reader:
             WHERE active AND p.text IN (SELECT value FROM json_each(?))"""
         return Hierarchy(self.rows(sql, as_json(HIERARCHY_PREDICATES)))
 
-    def annotations(self, images: Iterable[int]) -> dict[int, dict[Term, list[Term]]]:
-        """The asserted values of each image's properties, other than its name, path and being an image."""
+    def annotations(self, images: Iterable[int], *, inferred: bool = False) -> dict[int, dict[Term, list[Term]]]:
+        """The asserted values, or else the inferred ones, of each image, less its name, path and being an image."""
         found: dict[int, dict[Term, list[Term]]] = {image: {} for image in images}
-        for image, predicate, value in self.rows(_ANNOTATIONS, as_json(found)).fetchall():
+        sql = _INFERRED_ANNOTATIONS if inferred else _ANNOTATIONS
+        for image, predicate, value in self.rows(sql, as_json(found)).fetchall():
             if value not in (values := found[image].setdefault(predicate, [])):
                 values.append(value)
         return found
@@ -115,6 +141,28 @@ class Reader:
             found.setdefault(image, set()).add(value)
         return found
 
+    def statements(
+        self, predicate: Term, *, among: Iterable[Term] | None = None, several: bool = False
+    ) -> dict[Term, set[Term]]:
+        """A property's values by subject, inferred too: only those `among` some, or only where there are `several`."""
+        chosen = (
+            ""
+            if among is None
+            else "AND object IN (SELECT id FROM terms WHERE text IN (SELECT value FROM json_each(?)))"
+        )
+        sql = f"""SELECT text, (SELECT json_group_array(text) FROM terms WHERE id IN (SELECT value FROM json_each(ids)))
+            FROM (SELECT subject, json_group_array(DISTINCT object) AS ids FROM triples WHERE {_PREDICATE} AND active
+            {chosen} GROUP BY subject HAVING {"min(object) < max(object)" if several else "1"})
+            CROSS JOIN terms ON id = subject"""
+        rows = self.rows(sql, predicate, *([] if among is None else [as_json(among)]))
+        return {subject: set(json.loads(values)) for subject, values in rows}
+
+    def subjects_only_from(self, source: Source) -> set[Term]:
+        """The terms of which nothing else is asserted."""
+        sql = f"""SELECT text FROM terms CROSS JOIN triples ON subject = id WHERE kind = {Kind.RESOURCE} AND {_ASSERTED}
+            GROUP BY subject HAVING NOT max({_NOT_FROM})"""
+        return set(self.values(sql, *source))
+
     def predicates(self) -> list[Term]:
         return self.values("SELECT text FROM predicates CROSS JOIN terms USING (id)")
 
@@ -125,9 +173,13 @@ class Reader:
 
     def objects(self, predicate: Term, *, unless_from: Source | None = None, limit: int = -1) -> list[Term]:
         """The distinct values of a property, inferred ones included."""
-        sql = f"""SELECT text FROM terms WHERE id IN
-            (SELECT DISTINCT object FROM triples WHERE {_PREDICATE} AND active AND {_NOT_FROM} LIMIT ?)"""
-        return self.values(sql, predicate, *(unless_from or (None, None)), limit)
+        own = "FROM triples WHERE predicate = ?1"
+        sql = f"""WITH RECURSIVE found (id) AS (  -- By skipping along the index.
+                SELECT min(object) {own} UNION ALL
+                SELECT (SELECT min(object) {own} AND object > id) FROM found WHERE id IS NOT NULL
+            ) SELECT text FROM found CROSS JOIN terms USING (id)
+            WHERE EXISTS (SELECT 1 {own} AND object = found.id AND active AND {_NOT_FROM}) LIMIT ?"""
+        return self.values(sql, self.term_id(predicate), *(unless_from or (None, None)), limit)
 
     def column_entries(self, predicate: Term, images: Iterable[int] | None) -> sqlite3.Cursor:
         """Image, vector row, value, kind and number for each value that these images, or all, have."""

@@ -72,6 +72,9 @@ CREATE INDEX vectors_by_origin ON vectors (image, made_from);
 -- What a descriptor found beside the vector, as little-endian float16. Predictions use it, and search does not.
 CREATE TABLE extras (image INTEGER PRIMARY KEY, data BLOB NOT NULL);
 
+-- The terms and images that inference treats together, each with a digest of what follows for images that refer to it.
+CREATE TABLE core (id INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL);
+
 -- The learned distance, if any: its examples' ids as JSON, and for each dimension of the vectors, the centre and
 -- a row of the matrix as little-endian float64.
 CREATE TABLE projection (examples TEXT NOT NULL, data BLOB NOT NULL);

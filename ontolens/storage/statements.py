@@ -7,14 +7,16 @@ correction, and withdrawing a source brings back what it had overruled.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
 
 _Key = tuple[int, int]  # Subject and predicate.
+Lines = Mapping[Any, int]
+"""The row of each subject, and of each triple whose subject has several."""
 
 _NO_VALUE = 0
 # These give an order, which takes effect even if it was given before, and may be to have no value.
@@ -24,6 +26,7 @@ _CONTENDERS = (*USERS_SOURCES, *DERIVED_SOURCES)
 _CONTENDS = f"kind IN {tuple(map(str, _CONTENDERS))}"
 _OF_SUBJECTS = "subject IN (SELECT value FROM json_each(?))"
 _WITH_OBJECTS = "predicate IN predicates AND object IN (SELECT value FROM json_each(?))"
+_ONE_ROW = "subject = ? AND predicate = ? AND object = ? AND source = ?"
 _INSERT = "INSERT OR IGNORE INTO triples VALUES (?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -64,6 +67,10 @@ class Statements:
         self._many(_INSERT, ((*triple, source, None, self._revision, True) for triple in triples))
         self.touched.update(triple[0] for triple in triples)
 
+    def drop(self, source: int, triples: Collection[tuple[int, ...]]) -> None:
+        self._many(f"DELETE FROM triples WHERE {_ONE_ROW}", ((*triple, source) for triple in triples))
+        self.touched.update(triple[0] for triple in triples)
+
     def referring_to(self, objects: Iterable[int]) -> list[int]:
         return self._reader.values(f"SELECT subject FROM triples WHERE {_WITH_OBJECTS}", as_json(objects))
 
@@ -80,12 +87,7 @@ class Statements:
             self.state(source, kind, dict.fromkeys(self._said_by(source, subjects, {})[0], frozenset()), {}, False)
 
     def state(
-        self,
-        source: int,
-        kind: SourceKind,
-        values: Mapping[_Key, frozenset[int]],
-        lines: Mapping[int, int],
-        complete: bool,
+        self, source: int, kind: SourceKind, values: Mapping[_Key, frozenset[int]], lines: Lines, complete: bool
     ) -> Outcome:
         if kind in _COMMANDS:
             values = {key: objects or frozenset([_NO_VALUE]) for key, objects in values.items()}
@@ -104,7 +106,7 @@ class Statements:
         delete = "DELETE FROM triples WHERE subject = ? AND predicate = ? AND source = ?"
         self._many(delete, ((*key, source) for key in changed if key in before))
         rows = (
-            (*key, value, source, lines.get(key[0]), self._revision, value != _NO_VALUE)
+            (*key, value, source, lines.get((*key, value)) or lines.get(key[0]), self._revision, value != _NO_VALUE)
             for key, objects in changed.items()
             for value in objects
         )
@@ -117,9 +119,7 @@ class Statements:
             outcome.clashes = self._clashes(values)
         return outcome
 
-    def _said_by(
-        self, source: int, subjects: set[int] | None, lines: Mapping[int, int]
-    ) -> tuple[dict[_Key, set[int]], set[_Key]]:
+    def _said_by(self, source: int, subjects: set[int] | None, lines: Lines) -> tuple[dict[_Key, set[int]], set[_Key]]:
         """A source's values, and where it is overruled. Rows that moved in their file get their new line."""
         said: dict[_Key, set[int]] = defaultdict(set)
         overruled, moved = set(), set()
@@ -133,9 +133,9 @@ class Statements:
             said[subject, predicate].add(value)
             if not active:
                 overruled.add((subject, predicate))
-            if lines.get(subject, line) != line:
-                moved.add((lines[subject], subject, source))
-        self._many("UPDATE triples SET line = ? WHERE subject = ? AND source = ?", moved)
+            if (now := lines.get((subject, predicate, value)) or lines.get(subject, line)) != line:
+                moved.add((now, subject, predicate, value, source))
+        self._many(f"UPDATE triples SET line = ? WHERE {_ONE_ROW}", moved)
         return dict(said), overruled
 
     def _settle(self, source: int, changed: Mapping[_Key, object], outcome: Outcome) -> None:
@@ -158,8 +158,7 @@ class Statements:
             outcome.overruled += len(held - {each.value for each in holding})
             outcome.outranked += bar[0] and any(each.source == source and each.standing < bar for each in statements)
             updates += [(*key, each.value, each.source) for each in statements if each.active != (each in holding)]
-        where = "subject = ? AND predicate = ? AND object = ? AND source = ?"
-        self._many(f"UPDATE triples SET active = NOT active WHERE {where}", updates)
+        self._many(f"UPDATE triples SET active = NOT active WHERE {_ONE_ROW}", updates)
 
     def _clashes(self, values: Mapping[_Key, frozenset[int]]) -> list[_Key]:
         source = self._reader.value("SELECT id FROM sources WHERE kind = ?", SourceKind.EDIT)

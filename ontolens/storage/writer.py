@@ -10,9 +10,10 @@ from typing import Any
 from urllib.parse import quote
 
 from ontolens.storage.derived import Derived
+from ontolens.storage.inferring import Inference
 from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
-from ontolens.storage.statements import Outcome, Statements
+from ontolens.storage.statements import Lines, Outcome, Statements
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.terms import Kind, Term, Triple
@@ -24,7 +25,6 @@ class Writer(Reader):
         self.is_abandoned = False
         self._number = self.revision().number + 1
         self._changes_before = connection.total_changes
-        self._hierarchy_before = self.hierarchy()
         self._ids: dict[Term, int] = {}
         self._statements = Statements(self, self._number)
         self._derived = Derived(self, self._statements)
@@ -33,6 +33,10 @@ class Writer(Reader):
     def touched(self) -> set[int]:
         """The subjects that this write has changed so far."""
         return self._statements.touched
+
+    def schema_token(self) -> str:
+        sql = f"SELECT 1 FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value WHERE kind = {Kind.RESOURCE}"
+        return "" if self.value(sql, as_json(self.touched)) else super().schema_token()
 
     def abandon(self) -> None:
         """Have the transaction rolled back."""
@@ -58,7 +62,7 @@ class Writer(Reader):
         self,
         source: Source,
         values: Mapping[tuple[int, int], frozenset[int]],
-        lines: Mapping[int, int] | None = None,
+        lines: Lines | None = None,
         *,
         complete: bool = False,
     ) -> Outcome:
@@ -188,7 +192,7 @@ class Writer(Reader):
         last_step(self)
         if self._statements.has_withdrawn:
             self._drop_unused_definitions()
-        self._infer()
+        Inference(self, self._statements, self._source_id(Source(SourceKind.INFERENCE)), self.intern).run()
         touched = as_json(sorted(self._statements.touched))
         self.rows("INSERT OR REPLACE INTO changes SELECT value, ? FROM json_each(?)", self._number, touched)
         row_count = (self.value("SELECT seq FROM sqlite_sequence WHERE name = 'vectors'") or 0) + 1
@@ -206,21 +210,3 @@ class Writer(Reader):
         sources = [self._source_id(Source(kind)) for kind in (SourceKind.DEFINITIONS, SourceKind.INFERENCE)]
         while unused := self.values(sql, *sources):
             self._statements.forget(unused)
-
-    def _infer(self) -> None:
-        hierarchy, touched = self.hierarchy(), self._statements.touched
-        touched.update(self._statements.referring_to(map(self.intern, hierarchy.moved_since(self._hierarchy_before))))
-        source, subjects = self._source_id(Source(SourceKind.INFERENCE)), as_json(sorted(touched))
-        self.rows(
-            "DELETE FROM triples WHERE subject IN (SELECT value FROM json_each(?)) AND source = ?", subjects, source
-        )
-        with_ancestors = self.rows(
-            """SELECT subject, predicate, object FROM json_each(?) j CROSS JOIN triples ON subject = j.value
-            WHERE active AND +object IN (SELECT value FROM json_each(?))""",
-            subjects,
-            as_json(map(self.intern, hierarchy.parents)),
-        ).fetchall()
-        pairs = {(predicate, value) for _, predicate, value in with_ancestors}
-        text = self.texts({each for pair in pairs for each in pair})
-        implied = {(p, o): [self.intern(each) for each in hierarchy.implied(text[p], text[o])] for p, o in pairs}
-        self._statements.add(source, [(s, p, above) for s, p, o in with_ancestors for above in implied[p, o]])

@@ -2,7 +2,7 @@ import rdflib
 
 from ontology import namespaces as ns
 from ontology import vocabulary
-from ontology.inference import Hierarchy
+from ontology.hierarchy import Hierarchy
 
 
 def test_every_term_is_declared_and_documented():
@@ -15,12 +15,8 @@ def test_every_term_is_declared_and_documented():
         )
 
 
-def test_values_inherit_but_statements_about_terms_do_not():
-    hierarchy, fine = Hierarchy(vocabulary.triples()), f"<{ns.OL}FineRipples>"
-    assert hierarchy.implied(f"<{ns.OL}bottomType>", fine) == hierarchy.implied(ns.TYPE, fine) == {f"<{ns.OL}Ripples>"}
-    assert hierarchy.implied(f"<{ns.OWL}disjointWith>", fine) == set()
-
-
 def test_cycles_end():
-    hierarchy = Hierarchy([("<a>", ns.SUBCLASS_OF, "<b>"), ("<b>", ns.BROADER, "<c>"), ("<c>", ns.SUBCLASS_OF, "<a>")])
+    hierarchy = Hierarchy(
+        [("<a>", ns.SUBCLASS_OF, "<b>"), ("<b>", f"<{ns.SKOS}broader>", "<c>"), ("<c>", ns.SUBCLASS_OF, "<a>")]
+    )
     assert hierarchy.ancestors("<a>") == {"<b>", "<c>"}

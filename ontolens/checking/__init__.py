@@ -1,0 +1,1 @@
+"""`check`: contradictions, values out of range, unknown terms and missing files."""

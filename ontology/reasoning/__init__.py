@@ -1,0 +1,1 @@
+"""Inference: from axioms to rules, and from rules and facts to what follows."""
