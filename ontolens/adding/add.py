@@ -11,11 +11,13 @@ from contextlib import closing
 from pathlib import Path
 
 from ontolens.adding import finding
+from ontolens.adding.exported import Exported
 from ontolens.adding.identity import Arrival, Identities, fingerprint_files, has_changed
 from ontolens.adding.pending import Pending
 from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, job_for, refuse_given_vectors
 from ontolens.adding.report import AddReport
 from ontolens.annotating.annotate import place_terms
+from ontolens.annotating.from_rdf import RdfImport
 from ontolens.annotating.from_table import import_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
@@ -26,6 +28,7 @@ from ontolens.storage.reader import Reader
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import read_tables
 from ontology.namespaces import PIXEL_SIZE
+from ontology.rdf_files import READ_SUFFIXES
 from retrieval.descriptors.base import Descriptor
 
 
@@ -39,13 +42,16 @@ class Addition:
         table_options: TableOptions,
     ) -> None:
         self._database = database
-        self._table = table
+        self._rdf = RdfImport(table, database.root) if table and table.suffix.lower() in READ_SUFFIXES else None
+        export = self._rdf.export if self._rdf else None
+        self._exported = Exported(export, options, names_files=not paths) if export else None
+        self._table = table = None if self._rdf else table
         self._table_options = table_options
         self._sheets = read_tables(table, table_options.get("encoding")) if table else []
-        self._recipes = Recipes(options)
         self._notes: list[str] = []
         with database.read() as reader:
             refuse_given_vectors(reader)
+            self._recipes = Recipes(self._exported.options(reader) if self._exported else options)
             self._files = self._find(reader, paths)
             self._named = list(self._files) if paths else []
             self._fingerprints, self._faults = fingerprint_files(reader, self._files)
@@ -64,12 +70,18 @@ class Addition:
             files = (
                 {key: file._replace(name=named.get(key, file).name) for key, file in files.items()} if paths else named
             )
+        elif self._exported and not paths:
+            files = self._exported.files(reader)
+        elif self._rdf and not paths:
+            raise OntolensError("RDF names image files only if `export` wrote it. Give the images' folder too.")
         elif not paths and not (files := finding.in_collection(reader, required=False)):
             raise OntolensError("Nothing to add. Give image files, a folder or --table.")
         return files
 
     def _arrivals(self, reader: Reader) -> list[Arrival]:
-        return self._recipes.with_options(reader, list(Identities(reader).arrivals(self._files, self._fingerprints)))
+        arrivals = list(Identities(reader).arrivals(self._files, self._fingerprints))
+        arrivals = self._recipes.with_options(reader, arrivals)
+        return self._exported.with_facts(arrivals) if self._exported else arrivals
 
     def _refuse_faults(self) -> None:
         """An unreadable file in a folder is left out, unless that leaves nothing."""
@@ -92,6 +104,8 @@ class Addition:
         descriptor = self._descriptor = self._settle_descriptor(writer)
         arrivals = self._arrivals(writer)
         resolution = ground_resolution(writer, arrivals)
+        if self._exported and resolution:
+            resolution = self._exported.ground_resolution(writer) or resolution
         writer.set_setting("ground_resolution", resolution)
         readable = [each for each in arrivals if each.record.path not in self._faults]
         work = [(each, job_for(each.record, each.file.path, descriptor, resolution)) for each in readable]
@@ -105,9 +119,11 @@ class Addition:
         if self._table:
             ours = {image.id for stored in self._named for image in writer.images_at(stored)}
             report.annotations = import_table(writer, self._table, self._sheets, self._table_options, ours)
-        elif any(self._table_options.values()):
-            report.annotations = place_terms(writer, AnnotateReport(), self._table_options)
         writer.remove_images(unreadable)
+        if self._rdf and not (missing and self._exported):  # An export is checked by now, and needs the vectors.
+            report.annotations = place_terms(writer, self._rdf.run(writer), self._table_options)
+        elif not (self._table or self._rdf) and any(self._table_options.values()):
+            report.annotations = place_terms(writer, AnnotateReport(), self._table_options)
         report.total = writer.image_count()
         report.notes = self._notes_for(writer, report)
         if missing:

@@ -3,27 +3,27 @@
 from pathlib import Path
 
 from ontolens.annotating.definitions import Definitions
-from ontolens.annotating.from_rdf import import_rdf
+from ontolens.annotating.from_rdf import RdfImport
 from ontolens.annotating.from_table import import_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
 from ontolens.errors import OntolensError
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, read_tables
-from ontology.rdf_files import FORMATS
+from ontology.rdf_files import READ_SUFFIXES
 
 
 def annotate(writer: Writer, path: Path | None, options: TableOptions) -> AnnotateReport:
     if path is not None and path.suffix.lower() in TEXT_SUFFIXES + WORKBOOK_SUFFIXES:
         return import_table(writer, path, read_tables(path, options.get("encoding")), options)
-    if path is not None and path.suffix.lower() not in FORMATS:
+    if path is not None and path.suffix.lower() not in READ_SUFFIXES:
         raise OntolensError(
             f"{path} is neither a table ({', '.join(TEXT_SUFFIXES + WORKBOOK_SUFFIXES)})"
-            f" nor RDF ({', '.join(FORMATS)})."
+            f" nor RDF ({', '.join(READ_SUFFIXES)})."
         )
     if path is None and not any(options.values()):
         raise OntolensError("Nothing to do. Give a table or an RDF file, or --term VALUE=TERM.")
-    return place_terms(writer, import_rdf(writer, path) if path else AnnotateReport(), options)
+    return place_terms(writer, RdfImport(path, writer.root).run(writer) if path else AnnotateReport(), options)
 
 
 def place_terms(writer: Writer, report: AnnotateReport, options: TableOptions) -> AnnotateReport:

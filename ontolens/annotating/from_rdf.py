@@ -3,55 +3,81 @@
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
+from ontolens.annotating.prefixes import keep_default_namespace, keep_prefixes
 from ontolens.annotating.report import AnnotateReport
 from ontolens.errors import OntolensError, counted, listed
+from ontolens.exporting.bookkeeping import OLX
 from ontolens.files import Locator
 from ontolens.names import Names
 from ontolens.storage.records import Source, SourceKind, without_suffix
+from ontolens.storage.statements import Outcome
 from ontolens.storage.writer import Writer
 from ontology import namespaces as ns
 from ontology import terms, vocabulary
 from ontology.rdf_files import read_rdf
 from ontology.terms import Term, Triple
 
+if TYPE_CHECKING:
+    from ontolens.restoring.export_file import ExportFile
 
-def import_rdf(writer: Writer, path: Path) -> AnnotateReport:
-    """Make the file's triples all that the file says."""
-    source = Source(SourceKind.RDF, Locator(writer.root).stored(path))
-    content = read_rdf(path, blank_prefix=f"f{zlib.crc32(source.name.encode()):x}n")
-    try:
-        images = _images(writer, content.triples)
-    except OntolensError as error:
-        raise OntolensError(f"{path}: {error}") from error
-    lexicon = writer.lexicon()
-    for term in {term for triple in content.triples for term in triple if term.startswith(f"<{ns.OL}")}:
-        if term not in lexicon:
-            raise OntolensError(f"{path}: {lexicon.unknown(term)}")
-    statements = [
-        (images.get(subject, subject), predicate, images.get(value, value))
-        for subject, predicate, value in content.triples
-        if predicate not in ns.SET_BY_ADD and (predicate, value) != (ns.TYPE, ns.IMAGE)
-    ]
-    report = AnnotateReport(str(path), len(set(images.values())))
-    known = vocabulary.triples()
-    if vocabulary.is_within(content.triples):  # An export must not pin what may yet be corrected or computed again.
-        known = frozenset(writer.triples(inferred=False, unless_from=source))
-        computed = {subject for subject, predicate, _ in known if predicate == ns.METHOD}
-        computed.update(prop for made in writer.setting("predictions", {}).values() for prop in made["properties"])
-        statements = [each for each in statements if each[0] not in computed and each[1] not in computed]
-    report.record(writer.replace(source, (each for each in statements if each not in known)), writer, lexicon)
 
-    taken = set(lexicon.prefixes.values())
-    fresh = {name: iri for name, iri in content.prefixes.items() if name not in lexicon.prefixes and iri not in taken}
-    usable = {name: iri for name, iri in fresh.items() if name.isidentifier() and terms.is_valid_iri(iri)}
-    writer.set_setting("prefixes", writer.setting("prefixes", {}) | usable)
-    if imports := [value for _, predicate, value in content.triples if predicate == ns.IMPORTS]:
-        report.notes.append(f"Not fetched: {listed(imports)}. To use an imported ontology, annotate with its file.")
-    if ignored := sum(predicate == ns.FILE_PATH for _, predicate, _ in content.triples):
-        report.notes.append(f"Ignored {counted(ignored, 'file path')}, which only `add` can set.")
-    return report
+class RdfImport:
+    """A file that has been read for the collection at `root`."""
+
+    def __init__(self, path: Path, root: Path) -> None:
+        self._path = path
+        self._source = Source(SourceKind.RDF, Locator(root).stored(path))
+        self._content = read_rdf(path, blank_prefix=f"f{zlib.crc32(self._source.name.encode()):x}n")
+        self.export: ExportFile | None = None
+        if any(predicate.startswith(OLX, 1) for _, predicate, _ in self._content.triples):
+            from ontolens.restoring import export_file
+
+            self.export = export_file.ExportFile(path, self._content.triples, root)
+
+    def run(self, writer: Writer) -> AnnotateReport:
+        """Make the file's triples all that the file says. Those of an export go back to their own sources."""
+        content, lexicon = self._content, writer.lexicon()
+        for term in {term for triple in content.triples for term in triple if term.startswith(ns.OL, 1)}:
+            if term[0] == "<" and term not in lexicon:
+                raise OntolensError(f"{self._path}: {lexicon.unknown(term)}")
+        report, triples = AnnotateReport(str(self._path)), content.triples
+        if self.export:
+            from ontolens.restoring.restore import Restoration
+
+            restoration = Restoration(writer, self.export)
+            report, triples = restoration.run(), restoration.unclaimed()
+        if not self.export or triples or self._source in writer.sources():
+            report.record(self._state(writer, triples, report), writer, lexicon)
+            report.notes += keep_prefixes(writer, content.prefixes)
+            report.notes += keep_default_namespace(writer, self._path, content.prefixes.get(""))
+        report.notes += content.notes
+        if imports := [value for _, predicate, value in triples if predicate == ns.IMPORTS]:
+            report.notes.append(f"Not fetched: {listed(imports)}. To use an imported ontology, annotate with its file.")
+        if ignored := sum(predicate == ns.FILE_PATH for _, predicate, _ in triples):
+            report.notes.append(f"Ignored {counted(ignored, 'file path')}, which only `add` can set.")
+        return report
+
+    def _state(self, writer: Writer, triples: list[Triple], report: AnnotateReport) -> Outcome:
+        try:
+            images = _images(writer, triples)
+        except OntolensError as error:
+            raise OntolensError(f"{self._path}: {error}") from error
+        report.images = max(report.images, len(set(images.values())))
+        statements = [
+            (images.get(subject, subject), predicate, images.get(value, value))
+            for subject, predicate, value in triples
+            if predicate not in ns.SET_BY_ADD and (predicate, value) != (ns.TYPE, ns.IMAGE)
+        ]
+        known = vocabulary.triples()
+        if vocabulary.is_within(triples):  # A copy of the triples must not pin what may yet be corrected or computed.
+            known = frozenset(writer.triples(inferred=False, unless_from=self._source))
+            computed = {subject for subject, predicate, _ in known if predicate == ns.METHOD}
+            computed.update(prop for made in writer.setting("predictions", {}).values() for prop in made["properties"])
+            statements = [each for each in statements if each[0] not in computed and each[1] not in computed]
+        return writer.replace(self._source, (each for each in statements if each not in known))
 
 
 def _images(writer: Writer, triples: Iterable[Triple]) -> dict[Term, Term]:

@@ -42,6 +42,8 @@ class AnnotateReport:
     """Values from other sources that gave way."""
     outranked: int = 0
     """Values that wait behind those which ontolens computed."""
+    judgments: int = 0
+    """Those that an export added."""
     clashes: list[str] = field(default_factory=list)
     """Where the file differs from an edit, which stays."""
     columns: list[ColumnReading] = field(default_factory=list)
@@ -49,8 +51,10 @@ class AnnotateReport:
     notes: list[str] = field(default_factory=list)
 
     def record(self, outcome: Outcome, reader: Reader, lexicon: Lexicon) -> None:
-        self.added, self.withdrawn, self.overruled = outcome.added, outcome.withdrawn, outcome.overruled
-        self.outranked = outcome.outranked
+        self.added += outcome.added
+        self.withdrawn += outcome.withdrawn
+        self.overruled += outcome.overruled
+        self.outranked += outcome.outranked
         text = reader.texts({each for clash in outcome.clashes for each in clash})
         for subject, prop in outcome.clashes:
             image = reader.image_of(text[subject])
@@ -64,6 +68,8 @@ class AnnotateReport:
             lines.append(
                 f"{self.source}: {changes if self.added or self.withdrawn or self.overruled else 'nothing new'}{about}."
             )
+        if self.judgments:
+            lines.append(f"Added {counted(self.judgments, 'judgment')}.")
         lines += column_lines(self.columns)
         if self.new_terms:
             lines.append(f"{counted(len(self.new_terms), 'new term')}:")

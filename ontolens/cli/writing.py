@@ -16,7 +16,7 @@ def add(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Image files or folders.")] = None,
     table: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="A table of annotations. With no PATH, the files it names are added."),
+        typer.Option(metavar="FILE", help="A table or an RDF export. With no PATH, the files it names are added."),
     ] = None,
     descriptor: Annotated[str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels or deep.")] = "auto",
     pixel_size: options.PixelSize = None,

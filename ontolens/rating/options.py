@@ -56,9 +56,13 @@ def check_options(options: RateOptions) -> None:
             raise OntolensError(f"--{name} takes {' or '.join(choices)}, not {options.get(name)!r}.")
 
 
+def is_study_name(name: object) -> bool:
+    return isinstance(name, str) and name == name.lower() and bool(re.fullmatch(r"[^\W_]\w{0,59}", name))
+
+
 def study_name(words: str) -> str:
     """The form in which a study is stored, and which begins the names of its properties."""
     name = re.sub(r"[ _-]+", "_", words.strip().lower())
-    if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
+    if not is_study_name(name):
         raise OntolensError(f"A study's name has up to 60 letters, digits, spaces and hyphens, and {words!r} does not.")
     return name

@@ -1,7 +1,7 @@
 """The raw judgments of one study, and the files that they came from."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from sqlite3 import Cursor
 from typing import NamedTuple
@@ -139,6 +139,14 @@ class Ballots:
     def drop_imports(self, imports: Iterable[Import]) -> None:
         sql = "DELETE FROM imports WHERE id IN (SELECT value FROM json_each(?))"
         self._reader.rows(sql, as_json(each.id for each in imports))
+
+
+def all_judgments(reader: Reader) -> Iterator[tuple[int, str, State, int | None, Vote]]:
+    """The id, study, state, correcting judgment and content of each, oldest first."""
+    for number, study, state, corrected_by, *vote in reader.rows(
+        f"SELECT id, study, state, corrected_by, {_VOTE} FROM judgments ORDER BY id"
+    ):
+        yield number, study, State(state), corrected_by, Vote._make(vote)
 
 
 def studies(reader: Reader) -> list[str]:

@@ -48,7 +48,6 @@ def test_what_xml_cannot_hold_is_refused(points, values):
         ("a.ttl", "<chips/zz.png> ol:view ol:Dorsal .", r"a\.ttl: .*zz\.png' names no file"),
         ("a.ttl", "<chips/a.png> ol:view ol:Dorsl .", r"Did you mean ol:Dorsal\?"),
         ("a.ttl", "<urn:a> a ol:Image .", "Give it an ol:name"),
-        ("a.owl", '<Ontology xmlns="http://www.w3.org/2002/07/owl#" ontologyIRI="urn:a"/>', "OWL/XML"),
         ("a.docx", "", "neither a table"),
     ],
 )
@@ -62,5 +61,5 @@ def test_a_bad_file_changes_nothing(chips, name, text, message):
 def test_rdflib_opens_an_export_which_has_no_inferred_triples(points, file):
     points.export(file)
     graph, ol = rdflib.Graph().parse(file), rdflib.Namespace("urn:ontolens:vocabulary#")
-    assert len(graph) == points.info().triples
+    assert len(graph) == len(points.graph()) > points.info().triples
     assert set(graph.objects(rdflib.URIRef("urn:ontolens:image/p0"), ol.bottomType)) == {ol.FineRipples}
