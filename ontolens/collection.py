@@ -29,23 +29,27 @@ from ontolens.evaluating.options import EvaluateOptions
 from ontolens.files import StrPath
 from ontolens.names import Names
 from ontolens.rating.options import RateOptions, study_name
+from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Columns
-from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names, unknown_terms
+from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
 from ontolens.searching.ranking import nearest
+from ontolens.searching.sparql import run_query
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
 from ontolens.summary import Summary, summarise
 from ontolens.vectors import checked_vectors
 from ontolens.workspace import Workspace
 from ontology.lexicon import did_you_mean
-from ontology.sparql import query as sparql_query
 from ontology.sparql.engine import DEFAULT_TIMEOUT
 from ontology.sparql.results import Results
 from ontology.terms import Iri
 
 if TYPE_CHECKING:
+    import rdflib
+
+    from ontolens.checking.problems import CheckReport
     from ontolens.evaluating.results import Evaluation
     from ontolens.learning.learn import LearnReport
     from ontolens.measuring.measure import MeasureReport
@@ -267,6 +271,7 @@ class Collection:
         *,
         k: int = ...,
         plain: bool = ...,
+        explain: bool = ...,
         pixel_size: float | None = ...,
         **filters: Unpack[FilterOptions],
     ) -> Hits: ...
@@ -280,6 +285,7 @@ class Collection:
         k: int = ...,
         combine: bool = ...,
         plain: bool = ...,
+        explain: bool = ...,
         pixel_size: float | None = ...,
         **filters: Unpack[FilterOptions],
     ) -> Hits | list[Hits]: ...
@@ -292,6 +298,7 @@ class Collection:
         k: int = 10,
         combine: bool = False,
         plain: bool = False,
+        explain: bool = False,
         pixel_size: float | None = None,
         **filters: Unpack[FilterOptions],
     ) -> Hits | list[Hits]:
@@ -299,7 +306,7 @@ class Collection:
 
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
-        `plain` passes over a learned distance.
+        `plain` passes over a learned distance. `explain` fills the result's `conditions` and each hit's `why`.
         """
         check_keywords(filters, FilterOptions)
         if (image is None) == (vector is None) or (isinstance(image, list | tuple) and not image):
@@ -319,9 +326,14 @@ class Collection:
                     Query(QueryImage(f"vector {n}" if is_batch else "vector"), each) for n, each in enumerate(matrix)
                 ]
             selection = select(view, self._workspace.engine, filters)
-            if is_batch and not combine:
-                return [nearest(view, selection, [query], k, plain) for query in queries]
-            return nearest(view, selection, queries, k, plain)
+            is_list = is_batch and not combine
+            groups = [[query] for query in queries] if is_list else [queries]
+            results = [nearest(view, selection, group, k, plain) for group in groups]
+            if explain:
+                from ontolens.searching.explaining import explained
+
+                results = explained(view, selection, results)
+            return results if is_list else results[0]
 
     def sheet(self, results: Hits | Sequence[Hits], file: StrPath) -> None:
         """Draw one or several results as a captioned picture: PNG, JPEG or PDF."""
@@ -336,10 +348,11 @@ class Collection:
         with self._workspace.read() as view:
             return sorted(selected_names(view, self._workspace.engine, filters).values())
 
-    def annotations(self, image: StrPath) -> Annotations:
+    def annotations(self, image: StrPath, *, inferred: bool = False) -> Annotations:
+        """What is asserted of an image, or else what is only inferred."""
         with self._workspace.read() as view:
             record = Names(view.reader, Path()).image(os.fspath(image))
-            return shown_annotations(view.reader.annotations([record.id])[record.id], view.lexicon)
+            return shown_annotations(view.reader.annotations([record.id], inferred=inferred)[record.id], view.lexicon)
 
     def term(self, words: str) -> Iri:
         """The term with this label or prefixed name, for use in `bind`."""
@@ -349,24 +362,40 @@ class Collection:
             return Iri(term[1:-1])
 
     def sparql(
-        self, query: str, *, bind: Mapping[str, object] | None = None, timeout: float = DEFAULT_TIMEOUT
+        self,
+        query: str,
+        *,
+        bind: Mapping[str, object] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        base: str | None = None,
     ) -> Results:
-        """Run a SELECT, ASK, CONSTRUCT or DESCRIBE over everything asserted and inferred."""
+        """Run a SELECT, ASK, CONSTRUCT or DESCRIBE over everything asserted and inferred.
+
+        `base` is the IRI that relative ones are resolved against.
+        """
         with self._workspace.read() as view:
-            parsed, bound = sparql_query.Query(query, view.lexicon.prefixes), bindings(bind)
-            parsed.check_bound(bound.keys())
-            results = view.with_graph(lambda store: self._workspace.engine.run(store, parsed, bound, timeout))
-            results.notes = unknown_terms(view, parsed, bound)
-            return results
+            return run_query(Asker(view, self._workspace.engine, bindings(bind), timeout), query, base)
 
     def info(self) -> Summary:
         with self._workspace.read() as view:
             return summarise(view)
 
-    def export(self, file: StrPath) -> None:
-        """Write a table with one row for each image, or all asserted triples as RDF, by the file's extension."""
+    def check(self, *, reasoner: bool = False) -> "CheckReport":
+        """Find contradictions, values out of range, unknown terms and missing files. `reasoner` adds HermiT."""
+        from ontolens.checking.check import check
+
         with self._workspace.read() as view:
-            exporting.export(view, Path(file).expanduser())
+            return check(view, reasoner)
+
+    def export(self, file: StrPath, *, inferred: bool = False) -> None:
+        """Write a table with one row for each image, or the whole collection as RDF, by the file's extension."""
+        with self._workspace.read() as view:
+            exporting.export(view, Path(file).expanduser(), inferred)
+
+    def graph(self, *, inferred: bool = False) -> "rdflib.Graph":
+        """A copy of what an RDF export would hold."""
+        with self._workspace.read() as view:
+            return exporting.graph(view, inferred)
 
     def export_judgments(self, file: StrPath, study: str = DEFAULT_STUDY) -> None:
         """Write a study's raw judgments as a table, which `rate` reads back."""

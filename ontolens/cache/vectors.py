@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from ontolens.cache.generations import Base, current, discard, inherit
 from ontolens.storage import learned
 from ontolens.storage.reader import Reader, decode_vector
-from retrieval.index import Floats
+from ontolens.storage.records import Described
+from retrieval import index
+from retrieval.index import Floats, Rows
 
 
 class Space:
@@ -38,9 +40,19 @@ class Space:
             lambda path: np.asarray(np.memmap(path, "<f4", "r", shape=shape)),
         )
 
-    def discard(self) -> None:
-        del self.matrix
+    def shortlist(self, candidates: Rows, points: Floats, k: int) -> Described:
+        """A few candidates, with their exact points, that include the k nearest to each of `points` and their ties."""
+        near = self._shortlist(candidates, points, k)
+        if (self.matrix[near.rows] == near.vectors.astype(np.float32)).all():
+            return near
+        del self.matrix  # It is damaged.
         discard(self._folder)
+        return self._shortlist(candidates, points, k)
+
+    def _shortlist(self, candidates: Rows, points: Floats, k: int) -> Described:
+        rows = {row for point in points for row in index.shortlist(self.matrix, candidates, point, k).tolist()}
+        near = self._reader.described(rows, self._dimension)
+        return near._replace(vectors=self.place(near.vectors))
 
     def _build(self, path: Path, base: Base | None, row_count: int, row_bytes: int) -> None:
         if base is None:

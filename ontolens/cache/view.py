@@ -43,6 +43,7 @@ class View:
         self._values: dict[Term, frozenset[Term]] = {}
         self._literals: dict[Term, dict[str, list[Term]]] = {}
         self._holder_counts: dict[Term, int] = {}
+        self._only_images: dict[tuple[Term, Term | None], bool] = {}
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -121,6 +122,16 @@ class View:
         if predicate not in self._holder_counts:
             self._holder_counts[predicate] = int(np.count_nonzero(self.holders(predicate)))
         return self._holder_counts[predicate]
+
+    def only_images_have(self, predicate: Term, value: Term | None) -> bool:
+        """Whether nothing but images has this value of a property, or with None any value."""
+        if (predicate, value) not in self._only_images:
+            ids = [self.term_id(term) for term in (predicate, value) if term]
+            sql = f"SELECT count(*) FROM triples WHERE predicate = ? {'AND object = ?' if value else ''} AND active"
+            values = self.column(predicate).values  # An entry for each of those rows that is about an image.
+            of_images = np.count_nonzero(values == ids[1]) if value else len(values)
+            self._only_images[predicate, value] = self.reader.value(sql, *ids) == of_images
+        return self._only_images[predicate, value]
 
     def with_graph(self, use: Callable[[Path], _Result]) -> _Result:
         """Call `use` on the Oxigraph store, and again on a new one if that was damaged or swept away."""

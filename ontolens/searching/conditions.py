@@ -14,6 +14,7 @@ from ontolens.tables.literals import parse_date, parse_number
 from ontolens.tables.reading import as_cell
 from ontology import namespaces as ns
 from ontology import terms
+from ontology.errors import OntologyError
 from ontology.lexicon import did_you_mean, fold
 from ontology.sparql.plan import And, Compare, Has, Is, Not, Or, Plan
 from ontology.terms import Term
@@ -50,14 +51,13 @@ def parse_conditions(view: View, has: HasArgument) -> list[Condition]:
 
 def find_property(view: View, words: str) -> Term:
     lexicon = view.lexicon
-    prop = lexicon.any_property(words)
-    if prop not in view.predicates:  # Prefer one in use, such as an undeclared dwc:sex for "sex".
-        used = [
-            each
-            for each in view.predicates
-            if fold(lexicon.local_name(each)) == fold(words) and view.holder_count(each)
-        ]
-        prop = used[0] if len(used) == 1 else prop
+    try:
+        prop = lexicon.any_property(words)
+    except OntologyError:
+        if (prop := _used_namesake(view, words)) is None:
+            raise
+    if prop is None or prop not in view.predicates or not view.holder_count(prop):
+        prop = _used_namesake(view, words) or prop
     if prop is None or (prop not in view.predicates and prop not in lexicon.properties):
         known = sorted(lexicon.heading(each) for each in view.predicates - {ns.TYPE} if view.holder_count(each))
         raise OntolensError(
@@ -65,6 +65,14 @@ def find_property(view: View, words: str) -> Term:
             f" The images have: {listed(known, most=30)}."
         )
     return prop
+
+
+def _used_namesake(view: View, words: str) -> Term | None:
+    """The one property in use with this local name, such as an undeclared dwc:sex for "sex", or else rdf:type."""
+    namesakes = (each for each in view.predicates if fold(view.lexicon.local_name(each)) == fold(words))
+    used = list(filter(view.holder_count, namesakes))
+    used = [each for each in used if each != ns.TYPE] or used
+    return used[0] if len(used) == 1 else None
 
 
 def used_property(view: View, words: str) -> Term:
@@ -124,7 +132,20 @@ def _matching(view: View, prop: Term, value: str) -> list[Term]:
         found = found + _dated(view, prop, operator.eq, day)
     if not found and (term := view.lexicon.term_called(value, prop, view.values(prop))):
         return [term] if term in view.lexicon or term in view.values(prop) else []
-    return found
+    return found or _by_local_name(view, prop, value)
+
+
+def _by_local_name(view: View, prop: Term, value: str) -> list[Term]:
+    """An imported term may have no label. One in use wins over a class with no members."""
+    lexicon, wanted = view.lexicon, fold(value)
+    for known in (view.values(prop), lexicon.classes() if prop == ns.TYPE else ()):
+        named = [each for each in known if each[0] == "<" and fold(lexicon.local_name(each)) == wanted]
+        if len(named) > 1:
+            choices = listed(sorted(map(lexicon.compact, named)))
+            raise OntolensError(f"{value!r} could mean {choices}. Write the one you mean in that form.")
+        if named:
+            return named
+    return []
 
 
 def _ordering(view: View, text: str, prop: Term, symbol: str, value: str) -> Plan:

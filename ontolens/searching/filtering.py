@@ -6,21 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.python_values import plain
-from ontolens.searching.conditions import HasArgument, parse_conditions
+from ontolens.searching.asking import Asker
+from ontolens.searching.conditions import Condition, HasArgument, parse_conditions
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.sparql.columns import Evaluator, Mask
 from ontology.sparql.engine import DEFAULT_TIMEOUT, Engine
 from ontology.sparql.plan import NeedsOxigraphError, Plan
 from ontology.sparql.planner import plan_filter
-from ontology.sparql.query import Filter, Query
+from ontology.sparql.query import Filter, Query, Renames
 from ontology.terms import Term
 
 
@@ -34,6 +35,12 @@ class FilterOptions(TypedDict, total=False):
     timeout: float
 
 
+class Where(NamedTuple):
+    query: Filter
+    mask: Mask
+    asker: Asker
+
+
 @dataclass(frozen=True)
 class Selection:
     mask: Mask
@@ -43,21 +50,26 @@ class Selection:
     """For each property in the filter that some images lack, how many."""
     notes: list[str]
     mentioned: list[Term]
+    conditions: list[Condition]
+    where: Where | None
 
 
 def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     parts: list[tuple[str, Mask, str]] = []  # Each condition's text, mask and hint.
     mentioned: list[Term] = []
     notes: list[str] = []
-    where, bound = options.get("where"), bindings(options.get("bind"))
-    for condition in parse_conditions(view, options.get("has") or ()):
+    where, bound = None, bindings(options.get("bind"))
+    conditions = parse_conditions(view, options.get("has") or ())
+    for condition in conditions:
         parts.append((condition.text, Evaluator(view, {}, strict=False).mask(condition.plan), condition.hint))
         mentioned.append(condition.prop)
-    if where is not None:
-        query, plan = _prepared(where, tuple(view.lexicon.prefixes.items()), frozenset(bound))
-        mask = _where_mask(view, engine, query, plan, bound, options.get("timeout", DEFAULT_TIMEOUT))
-        notes = unknown_terms(view, query, bound)
-        parts.append((_shown(query, bound), mask, ""))
+    if (pattern := options.get("where")) is not None:
+        query = _parsed(pattern, tuple(view.lexicon.prefixes.items()))
+        query, plan = _planned(query, query.renames(view.lexicon.meant), frozenset(bound))
+        asker = Asker(view, engine, bound, options.get("timeout", DEFAULT_TIMEOUT))
+        where = Where(query, filter_mask(asker, query, plan), asker)
+        notes = unknown_terms(view, query, bound) + asker.ruler.notes
+        parts.append((_shown(query, bound), where.mask, ""))
         mentioned += query.mentioned
     elif bound:
         raise OntolensError("bind sets variables in `where`, and there is no `where`.")
@@ -72,9 +84,9 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     notes += [f"No {prop} is known for {counted(count, 'image')}, of {total:,}." for prop, count in lacking.items()]
     if parts and not mask.any():
         notes.append(_why_none(view, parts, mentioned))
-        if where is not None and query.body[0].keyword in ("FILTER", "MINUS"):
+        if where is not None and where.query.body[0].keyword in ("FILTER", "MINUS"):
             notes.append("A pattern must say what ?image is: begin with `?image a ol:Image`.")
-    return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes, mentioned)
+    return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes, mentioned, conditions, where)
 
 
 def selected_names(view: View, engine: Engine, options: FilterOptions) -> dict[int, str]:
@@ -106,23 +118,24 @@ def unknown_terms(view: View, query: Query, bound: Mapping[str, Term]) -> list[s
 
 
 @lru_cache(maxsize=256)
-def _prepared(
-    text: str, prefixes: tuple[tuple[str, str], ...], parameters: frozenset[str]
-) -> tuple[Filter, Plan | None]:
-    query = Filter(text, dict(prefixes))
+def _parsed(text: str, prefixes: tuple[tuple[str, str], ...]) -> Filter:
+    return Filter(text, dict(prefixes))
+
+
+@lru_cache(maxsize=256)
+def _planned(query: Filter, renames: Renames, parameters: frozenset[str]) -> tuple[Filter, Plan | None]:
+    query = query.renaming(renames)
     query.check_bound(parameters)
     return query, plan_filter(query, parameters)
 
 
-def _where_mask(
-    view: View, engine: Engine, query: Filter, plan: Plan | None, bound: Mapping[str, Term], timeout: float
-) -> Mask:
+def filter_mask(asker: Asker, query: Filter, plan: Plan | None) -> Mask:
+    view = asker.view
     if plan is not None:
         with suppress(NeedsOxigraphError):
-            return Evaluator(view, bound).mask(plan)
-    images = view.with_graph(lambda store: engine.images(store, query, bound, timeout))
+            return Evaluator(view, asker.bound).mask(plan)
     mask = np.zeros(view.row_count, np.bool_)
-    mask[view.reader.rows_of(images)] = True
+    mask[view.reader.rows_of(asker.images(query))] = True
     return mask
 
 

@@ -1,10 +1,11 @@
 """What a search returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+from ontolens.searching.explanation import ConditionCount, Reason
 from ontolens.storage.records import ImageRecord
 from ontolens.tables.reading import as_cell
 from ontology.lexicon import Lexicon
@@ -40,6 +41,8 @@ class Hit:
     annotations: Annotations
     """What is asserted of the image; inferred values are left out."""
     path: Path | None
+    why: list[Reason] | None = None
+    """With `explain`, how it passes each condition."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class Hits(Sequence[Hit]):
     """Computed properties that the filter does not name. Tables and sheets leave them out."""
     learned_by: list[str]
     """The properties that the distance was learned from. Empty for the plain distance."""
+    conditions: list[ConditionCount] | None = None
+    """With `explain`, how many images pass each condition."""
 
     @property
     def query(self) -> str:
@@ -89,11 +94,16 @@ class Hits(Sequence[Hit]):
         return len(self.hits)
 
     def to_dict(self) -> dict[str, Any]:
-        hits = [vars(hit) | {"path": hit.path and str(hit.path)} for hit in self.hits]
+        hits = [
+            vars(hit) | {"path": hit.path and str(hit.path), "why": list(map(asdict, hit.why or ()))}
+            for hit in self.hits
+        ]
+        explained = {} if self.conditions is None else {"conditions": list(map(asdict, self.conditions))}
         return {
             "query": self.query,
             "candidates": self.candidates,
-            "hits": hits,
+            **explained,
+            "hits": [{key: value for key, value in hit.items() if explained or key != "why"} for hit in hits],
             "learned_by": self.learned_by,
             "lacking": self.lacking,
             "notes": self.notes,

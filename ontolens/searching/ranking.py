@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ontolens.cache.vectors import Space
 from ontolens.cache.view import View
 from ontolens.files import located
 from ontolens.searching.filtering import Selection
 from ontolens.searching.hits import Hit, Hits, shown_annotations
 from ontolens.searching.queries import Query
-from ontolens.storage.records import Described, tie_break
+from ontolens.storage.records import tie_break
 from retrieval import index
 
 
@@ -23,10 +22,7 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], k: int, 
     candidates = np.flatnonzero(mask)
     space = view.plain_space if plain else view.space
     points = space.place(np.array([query.vector for query in queries]))
-    near = _shortlist(view, space, candidates, points, k)
-    if not (space.matrix[near.rows] == near.vectors.astype(np.float32)).all():  # The cache is damaged.
-        space.discard()
-        near = _shortlist(view, space, candidates, points, k)
+    near = space.shortlist(candidates, points, k)
     ties = np.array([tie_break(name) for name in near.names], np.int64)
     order, distances = index.rank(near.vectors, points, ties, k)
 
@@ -45,9 +41,3 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], k: int, 
     if simulated := [each for each in view.simulated_scores if each not in details]:
         notes.append(f"From simulated data: {', '.join(simulated)}.")
     return Hits(hits, query_images, selection.text, len(candidates), selection.lacking, notes, details, learned_by)
-
-
-def _shortlist(view: View, space: Space, candidates: index.Rows, points: index.Floats, k: int) -> Described:
-    rows = {row for point in points for row in index.shortlist(space.matrix, candidates, point, k).tolist()}
-    near = view.reader.described(rows, view.dimension)
-    return near._replace(vectors=space.place(near.vectors))

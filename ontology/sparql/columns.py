@@ -1,7 +1,7 @@
 """Answering a plan from numpy columns, with the results that Oxigraph would give."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Protocol
@@ -73,6 +73,18 @@ class Evaluator:
                 passed[column.rows if test is None else column.rows.compress(self._is(True, test, column))] = True
                 return passed
         raise TypeError(f"{plan} is not a condition on images")
+
+    def witnesses(self, plan: Plan, row: int) -> Iterator[tuple[Term, int]]:
+        """The predicates and value ids by which a row passes, given that it does."""
+        match plan:
+            case And(parts) | Or(parts):
+                for part in parts:
+                    if isinstance(plan, And) or self.mask(part)[row]:
+                        yield from self.witnesses(part, row)
+            case Has(predicate, test):
+                column = self.columns.column(predicate)
+                passed = column.rows == row if test is None else (column.rows == row) & self._is(True, test, column)
+                yield from ((predicate, value) for value in column.values[passed].tolist())
 
     def _is(self, outcome: bool, test: Plan, column: Column) -> Mask:
         """The entries on which the test has this outcome. On a type error it has neither."""

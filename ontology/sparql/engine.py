@@ -7,12 +7,14 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ontology.errors import OntologyError
+from ontology.sparql.distance import Ruler
 from ontology.sparql.query import IMAGE_VARIABLE, Filter, Query
 from ontology.sparql.results import Results
 from ontology.sparql.syntax import Fault
-from ontology.sparql.worker import Answer, Reply, Request
+from ontology.sparql.worker import Answer, Question, Reply, Request
 from ontology.terms import Term
 
 DEFAULT_TIMEOUT = 60.0
@@ -22,35 +24,41 @@ _START = "import sys; sys.path.append(sys.argv[1]); from ontology.sparql.worker 
 _COMMAND = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])]
 
 
+class Context(NamedTuple):
+    bound: Mapping[str, Term]
+    timeout: float = DEFAULT_TIMEOUT
+    ruler: Ruler | None = None
+    """Without one, ol:distance is unbound."""
+
+
 class Engine:
     """One worker, started when first needed. An OSError from a query means that the store is unreadable."""
 
     def __init__(self) -> None:
         self._worker: subprocess.Popen[bytes] | None = None
 
-    def run(self, store: Path, query: Query, bound: Mapping[str, Term], timeout: float) -> Results:
-        return Results(*self._ask(store, query, bound, timeout, None), query.prefixes)
+    def run(self, store: Path, query: Query, context: Context) -> Results:
+        return Results(*self._ask(store, query, context, None), query.prefixes)
 
-    def images(self, store: Path, query: Filter, bound: Mapping[str, Term], timeout: float) -> list[Term]:
+    def images(self, store: Path, query: Filter, context: Context) -> list[Term]:
         """The distinct values of ?image."""
-        values = self._ask(store, query, bound, timeout, IMAGE_VARIABLE).data.decode().split("\n")
+        values = self._ask(store, query, context, IMAGE_VARIABLE).data.decode().split("\n")
         if IMAGE_VARIABLE not in query.variables:  # After the query, so that a syntax error comes first.
             raise OntologyError("The filter must use ?image, as in: ?image ol:view ol:Dorsal")
         return values
 
-    def _ask(
-        self, store: Path, query: Query, bound: Mapping[str, Term], timeout: float, variable: str | None
-    ) -> Answer:
-        reply = self._exchange(Request(str(store), query.executable(bound), query.prefixes, variable), timeout)
+    def _ask(self, store: Path, query: Query, context: Context, variable: str | None) -> Answer:
+        reply = self._exchange(Request(str(store), query.executable(context.bound), query.prefixes, variable), context)
         if isinstance(reply, Fault):
-            raise query.syntax_error(reply, bound)
+            raise query.syntax_error(reply, context.bound)
         if isinstance(reply, OntologyError | OSError):
             raise reply
         if isinstance(reply, Exception):
             raise OntologyError(f"The query failed: {reply}")
         return reply
 
-    def _exchange(self, request: Request, timeout: float) -> Reply:
+    def _exchange(self, request: Request, context: Context) -> Reply:
+        timeout = context.timeout
         if not 0 < timeout < threading.TIMEOUT_MAX:
             raise OntologyError(f"The time limit must be a positive number of seconds, not {timeout}.")
         if self._worker is None or self._worker.poll() is not None:
@@ -66,9 +74,14 @@ class Engine:
         timer = threading.Timer(timeout, expire)
         timer.start()
         try:
-            worker.stdin.write(pickle.dumps(request))
-            worker.stdin.flush()
-            reply: Reply = pickle.load(worker.stdout)
+            message: object = request
+            while True:
+                worker.stdin.write(pickle.dumps(message))
+                worker.stdin.flush()
+                reply: Reply | Question = pickle.load(worker.stdout)
+                if not isinstance(reply, Question):
+                    return reply
+                message = context.ruler and getattr(context.ruler, reply.method)(reply.image)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             self.close()
             if expired.is_set():
@@ -81,7 +94,6 @@ class Engine:
             raise
         finally:
             timer.cancel()
-        return reply
 
     def close(self) -> None:
         if self._worker is not None:

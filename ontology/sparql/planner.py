@@ -14,7 +14,7 @@ from ontology.errors import OntologyError
 from ontology.namespaces import TYPE
 from ontology.sparql.plan import And, Compare, Constant, Has, Is, NeedsOxigraphError, Not, Or, Parameter, Plan
 from ontology.sparql.query import IMAGE_VARIABLE, Filter
-from ontology.sparql.tokens import Token, resource
+from ontology.sparql.tokens import Token
 
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_:.?$\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff-]+")
@@ -24,10 +24,10 @@ _Test = tuple[str, Plan]  # A variable, and what its value must satisfy.
 _Item = TypeVar("_Item")
 
 
-def plan_filter(query: Filter, parameters: Collection[str]) -> Plan | None:
-    """The filter's plan, or None if it is Oxigraph's to answer."""
+def plan_filter(query: Filter, parameters: Collection[str], subject: str = IMAGE_VARIABLE) -> Plan | None:
+    """The filter's plan, or None if it is Oxigraph's to answer. `subject` is the variable for the images."""
     try:
-        return _Planner(query, parameters).whole()
+        return _Planner(query, parameters, subject).whole()
     except (NeedsOxigraphError, OntologyError):
         return None
 
@@ -38,12 +38,13 @@ def _require(condition: object) -> None:
 
 
 class _Planner:
-    def __init__(self, query: Filter, parameters: Collection[str]) -> None:
+    def __init__(self, query: Filter, parameters: Collection[str], subject: str) -> None:
         self.query = query
         self.parameters = parameters
+        self.subject = subject
         self.remaining = [_END, *reversed(query.body)]
         # A variable in two patterns would be a join, which columns do not answer.
-        self.introduced = {IMAGE_VARIABLE}
+        self.introduced = {subject}
 
     def whole(self) -> Plan:
         _require(not self.query.has_base and "\\" not in self.query.text)
@@ -52,7 +53,7 @@ class _Planner:
         else:
             self.expect("SELECT")
             self.accept("DISTINCT")
-            _require(self.accept("*") or self.variable() == IMAGE_VARIABLE)
+            _require(self.accept("*") or self.variable() == self.subject)
             self.accept("WHERE")
             plan = self.group()
         _require(self.next is _END)
@@ -95,7 +96,7 @@ class _Planner:
         return And((*patterns, *conditions))
 
     def triples(self, predicates: dict[str, terms.Term], patterns: list[Plan]) -> None:
-        _require(self.variable() == IMAGE_VARIABLE)
+        _require(self.variable() == self.subject)
         while True:
             predicate = TYPE if self.next.text == "a" and self.take() else self.iri()
             for value in self.separated(self.operand, ","):
@@ -177,7 +178,7 @@ class _Planner:
     def iri(self) -> terms.Term:
         token = self.take()
         _require(token.kind == "iri" or _PLAIN_NAME.fullmatch(token.text))
-        term = resource(token, self.query.prefixes)
+        term = self.query.resource(token)
         _require(term)
         return terms.iri(str(term)[1:-1])
 

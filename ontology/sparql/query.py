@@ -1,9 +1,16 @@
 """A user's query text, made ready for Oxigraph, with errors told in the user's own lines and columns."""
 
-from collections.abc import Mapping, Set
+import copy
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
+from typing import Self, TypeVar
 
+import pyoxigraph
+
+from ontology import terms
 from ontology.errors import OntologyError
+from ontology.namespaces import TYPE
+from ontology.sparql.structure import Tokens, written
 from ontology.sparql.syntax import Fault
 from ontology.sparql.tokens import Token, resource, tokenize
 from ontology.terms import Term
@@ -13,17 +20,30 @@ IMAGE_VARIABLE = "image"
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
 _Edit = tuple[int, int, str]  # Replace text[start:end].
 
+AnyQuery = TypeVar("AnyQuery", bound="Query")
+Renames = tuple[tuple[Term, Term], ...]
+
+
+class QuerySyntaxError(OntologyError):
+    pass
+
 
 class Query:
-    """A whole SPARQL query. `body` is its tokens after the PREFIX and BASE lines."""
+    """A whole SPARQL query. `body` is its tokens after the PREFIX and BASE lines.
 
-    def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
+    Relative IRIs are resolved against `base`, unless the query has a BASE of its own.
+    """
+
+    def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
         self.text = text
         self.prefixes = dict(prefixes)
+        self._base = base
         self.has_base = False
+        self._declared: set[str] = set()
+        self._renamed: dict[Term, Term] = {}
         self.body = self._after_prologue(tokenize(text))
         self.variables = {token.text[1:] for token in self.body if token.kind == "variable"}
-        self._wrapping: list[_Edit] = []
+        self._insertions: list[_Edit] = [] if base is None else [(0, 0, f"BASE {terms.iri(base)} ")]
         if not self.body:
             raise OntologyError("The query is empty.")
         if self.body[0].keyword in _UPDATES:
@@ -36,6 +56,7 @@ class Query:
             match tokens[:3]:
                 case [Token(keyword="PREFIX"), Token("name", name), Token("iri", iri)] if name.endswith(":"):
                     self.prefixes[name[:-1]] = iri[1:-1]
+                    self._declared.add(name[:-1])
                     tokens = tokens[3:]
                 case [Token(keyword="BASE"), Token("iri"), *_]:
                     self.has_base = True
@@ -46,7 +67,56 @@ class Query:
     @cached_property
     def mentioned(self) -> list[Term]:
         """The IRIs in the body, in order."""
-        return list(dict.fromkeys(filter(None, (resource(token, self.prefixes) for token in self.body))))
+        return list(dict.fromkeys(filter(None, map(self.resource, self.body))))
+
+    def resource(self, token: Token) -> Term | None:
+        term = resource(token, self.prefixes)
+        return self._renamed.get(term, term) if term and token.text[0] == ":" else term
+
+    def constant(self, tokens: Tokens, bound: Mapping[str, Term]) -> Term | None:
+        """The term that the tokens spell, if they spell one."""
+        match tokens:
+            case [Token("variable", name)]:
+                return bound.get(name[1:])
+            case [Token("word", "a")]:
+                return TYPE
+            case [Token("iri" | "name") as token]:
+                return self.resource(token)
+            case [Token("string" | "number" | "word"), *_]:
+                spelled = (self.resource(token) or token.text for token in tokens)
+                try:
+                    (quad,) = pyoxigraph.parse(f"{TYPE} {TYPE} {''.join(spelled)} .", pyoxigraph.RdfFormat.TURTLE)
+                except (SyntaxError, ValueError):
+                    return None
+                return str(quad.object)
+        return None
+
+    @cached_property
+    def _own_names(self) -> list[Term]:
+        names = () if "" in self._declared else (token for token in self.body if token.text[0] == ":")
+        return list(dict.fromkeys(filter(None, (resource(token, self.prefixes) for token in names))))
+
+    def renames(self, meant: Callable[[Term], Term]) -> Renames:
+        """The `:` names that stand for another term. None do in a query that declares `:` itself."""
+        return tuple((term, other) for term in self._own_names if (other := meant(term)) != term)
+
+    def renaming(self, renames: Renames) -> Self:
+        changed = copy.copy(self)
+        changed._renamed = dict(renames)
+        vars(changed).pop("mentioned", None)
+        return changed
+
+    def confined(self, opening: Token, variable: str, values: Iterable[Term]) -> Self:
+        """With a VALUES clause at the start of the group that `opening` begins."""
+        changed = copy.copy(self)
+        clause = f" VALUES ?{variable} {{ {' '.join(values)} }} "
+        changed._insertions = [*self._insertions, (opening.end, opening.end, clause)]
+        return changed
+
+    def excerpt(self, kind: type[AnyQuery], text: str) -> AnyQuery:
+        """Other text, in which names mean what they do here."""
+        prologue = written(tokenize(self.text[: self.body[0].start]))
+        return kind(f"{prologue} {text}", self.prefixes, self._base).renaming(tuple(self._renamed.items()))
 
     def check_bound(self, bound: Set[str]) -> None:
         for name in bound - self.variables:
@@ -61,10 +131,15 @@ class Query:
         return "".join(pieces) + self.text[position:]
 
     def _edits(self, bound: Mapping[str, Term]) -> list[_Edit]:
-        variables = (token for token in self.body if token.kind == "variable" and token.text[1:] in bound)
-        return sorted([*self._wrapping, *((each.start, each.end, f" {bound[each.text[1:]]} ") for each in variables)])
+        edits = list(self._insertions)
+        for token in self.body:
+            if token.kind == "variable" and token.text[1:] in bound:
+                edits.append((token.start, token.end, f" {bound[token.text[1:]]} "))
+            elif self._renamed and (term := self.resource(token)) != resource(token, self.prefixes):
+                edits.append((token.start, token.end, f" {term} "))
+        return sorted(edits, key=lambda edit: edit[:2])
 
-    def syntax_error(self, fault: Fault, bound: Mapping[str, Term]) -> OntologyError:
+    def syntax_error(self, fault: Fault, bound: Mapping[str, Term]) -> QuerySyntaxError:
         """A fault in `executable(bound)`, placed in the text that the user wrote."""
         offset = len(self.executable(bound)) if fault.offset is None else fault.offset
         for start, end, replacement in self._edits(bound):
@@ -74,7 +149,7 @@ class Query:
         offset = token.start if token else self.body[-1].end
         before = self.text[:offset].split("\n")
         shown, rest = before[-1][-60:], self.text[offset:].partition("\n")[0][:40]
-        return OntologyError(
+        return QuerySyntaxError(
             f"SPARQL syntax error at line {len(before)}, column {len(before[-1]) + 1}:"
             f" {self._cause(token, fault, bound)}\n  {shown}{rest}\n  {' ' * len(shown)}^"
         )
@@ -94,15 +169,15 @@ class Query:
 class Filter(Query):
     """A graph pattern over ?image, or a whole SELECT that returns ?image."""
 
-    def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
-        super().__init__(text, prefixes)
+    def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
+        super().__init__(text, prefixes, base)
         first = self.body[0]
         if first.keyword in ("ASK", "CONSTRUCT", "DESCRIBE"):
             raise OntologyError(f"A filter is a graph pattern or a SELECT, not {first.keyword}.")
         self.is_pattern = first.keyword != "SELECT"
         if self.is_pattern:
             opening = f"SELECT DISTINCT ?{IMAGE_VARIABLE} WHERE {{ "
-            self._wrapping = [(first.start, first.start, opening), (len(text), len(text), "\n}")]
+            self._insertions += [(first.start, first.start, opening), (len(text), len(text), "\n}")]
 
     def check_bound(self, bound: Set[str]) -> None:
         super().check_bound(bound)

@@ -5,20 +5,25 @@ one starts as hard links to the files of the last.
 """
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pyoxigraph
 
-from ontology.rdf_files import quads
+from ontology.namespaces import INFERRED
 from ontology.terms import Term, Triple
 
 BULK_TRIPLES = 250_000  # Bounds the bulk loader's memory.
 _FEW_TRIPLES = 2_000  # Below this a transaction is quicker than the bulk loader.
 
 
-def build_store(path: Path, base: Path | None, forget: Iterable[Term], triples: Iterable[Triple]) -> None:
-    """Make a store at `path`: `base` without what it says of the subjects in `forget`, plus `triples`."""
+def build_store(
+    path: Path, base: Path | None, forget: Iterable[Term], triples: Iterable[Triple], inferred: Iterable[Triple]
+) -> None:
+    """Make a store at `path`: `base` without what it says of the subjects in `forget`, plus `triples`.
+
+    Those go in the default graph, and `inferred` in the graph ol:inferred.
+    """
     if base is not None:
         pyoxigraph.Store.read_only(str(base)).backup(str(path))
     store = pyoxigraph.Store(str(path))
@@ -27,7 +32,12 @@ def build_store(path: Path, base: Path | None, forget: Iterable[Term], triples: 
         for quad in list(store.quads_for_pattern(node, None, None)):
             store.remove(quad)
     store.flush()
-    remaining = iter(triples)
+    remaining = chain(_lines(triples, ""), _lines(inferred, INFERRED))
     while batch := list(islice(remaining, BULK_TRIPLES)):
-        (store.extend if len(batch) < _FEW_TRIPLES else store.bulk_extend)(quads(batch))
+        quads = pyoxigraph.parse("".join(batch), pyoxigraph.RdfFormat.N_QUADS, lenient=True)
+        (store.extend if len(batch) < _FEW_TRIPLES else store.bulk_extend)(quads)
     store.flush()  # Without this, the next backup silently loses the change.
+
+
+def _lines(triples: Iterable[Triple], graph: Term) -> Iterable[str]:
+    return (f"{subject} {predicate} {value} {graph} .\n" for subject, predicate, value in triples)

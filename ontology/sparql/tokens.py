@@ -12,6 +12,7 @@ from ontology.terms import Term
 
 MAX_LENGTH = 1_000_000
 MAX_NESTING = 64
+OPENING, CLOSING = ("(", "{", "["), (")", "}", "]")
 
 _TOKEN = re.compile(
     r"""
@@ -51,7 +52,7 @@ def tokenize(text: str) -> list[Token]:
         if match.lastgroup != "space":
             token = Token(str(match.lastgroup), match.group(), match.start())
             tokens.append(token)
-            depth += (token.text in ("(", "{", "[")) - (token.text in (")", "}", "]"))
+            depth += (token.text in OPENING) - (token.text in CLOSING)
             if depth > MAX_NESTING:
                 raise OntologyError(f"The query nests brackets more than {MAX_NESTING} deep, which is the limit.")
     return tokens

@@ -1,6 +1,6 @@
 """The process that runs Oxigraph, which cannot be interrupted and so must be a process that can be ended.
 
-Requests and replies are pickles on standard input and output.
+Requests and replies are pickles on standard input and output. Before it replies, the worker may put questions.
 """
 
 import io
@@ -17,10 +17,15 @@ from typing import Any, NamedTuple
 import pyoxigraph
 
 from ontology.errors import OntologyError
+from ontology.namespaces import DISTANCE
+from ontology.sparql.distance import Distance
 from ontology.sparql.guard import refuse_service
 from ontology.sparql.syntax import Fault, find_fault
+from ontology.terms import Term
 
 MAX_RESULT_BYTES = 2**30
+
+_inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
 
 class Request(NamedTuple):
@@ -35,6 +40,13 @@ class Answer(NamedTuple):
     is_graph: bool
     data: bytes
     """N-Triples for a graph, and otherwise SPARQL JSON."""
+
+
+class Question(NamedTuple):
+    """A call of one of `Ruler`'s methods."""
+
+    method: str
+    image: Term
 
 
 Reply = Answer | Fault | Exception
@@ -52,9 +64,20 @@ def _open(path: str) -> pyoxigraph.Store:
     return pyoxigraph.Store.read_only(path)
 
 
+def _send(message: Reply | Question) -> None:
+    sys.stdout.buffer.write(pickle.dumps(message))
+    sys.stdout.buffer.flush()
+
+
+def _ask(method: str, image: Term) -> Any:
+    _send(Question(method, image))
+    return _inbox.get()
+
+
 def answer(request: Request) -> Answer:
     refuse_service(request.text, request.prefixes)
-    result = _open(request.store).query(request.text, prefixes=dict(request.prefixes))
+    functions: dict[pyoxigraph.NamedNode, Any] = {pyoxigraph.NamedNode(DISTANCE[1:-1]): Distance(_ask)}
+    result = _open(request.store).query(request.text, prefixes=dict(request.prefixes), custom_functions=functions)
     if request.variable and isinstance(result, pyoxigraph.QuerySolutions):
         variable = pyoxigraph.Variable(request.variable)
         if variable not in result.variables:
@@ -79,18 +102,16 @@ def _reply(request: Request) -> Reply:
         return OSError(str(error)) if is_damage else error
 
 
-def _listen(requests: "queue.SimpleQueue[Request]") -> None:
+def _listen() -> None:
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            _inbox.put(pickle.load(sys.stdin.buffer))
     finally:  # The parent is gone, so end even in the middle of a query.
         os._exit(0)
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, daemon=True).start()
     while True:
-        sys.stdout.buffer.write(pickle.dumps(_reply(requests.get())))
-        sys.stdout.buffer.flush()
+        _send(_reply(_inbox.get()))

@@ -1,0 +1,74 @@
+"""Putting a query to Oxigraph, with faiss choosing the images where it asks for the nearest."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from ontolens.cache.view import View
+from ontolens.searching.ruler import ViewRuler
+from ontology.namespaces import IMAGE
+from ontology.sparql.columns import Evaluator
+from ontology.sparql.distance import distance_calls
+from ontology.sparql.engine import Context, Engine
+from ontology.sparql.nearest import Nearest, nearest_selects
+from ontology.sparql.plan import NeedsOxigraphError
+from ontology.sparql.query import AnyQuery, Filter, Query, QuerySyntaxError
+from ontology.sparql.results import Results
+from ontology.sparql.structure import written
+from ontology.terms import Term
+
+_MOST_NEAREST = 10_000  # Beyond this, listing the images costs about as much as measuring all.
+_WIDENING = 4
+
+
+class Asker:
+    def __init__(self, view: View, engine: Engine, bound: Mapping[str, Term], timeout: float) -> None:
+        self.view = view
+        self.bound = bound
+        self.ruler = ViewRuler(view)
+        self._engine = engine
+        self._context = Context(bound, timeout, self.ruler)
+
+    def results(self, query: Query) -> Results:
+        return self._run(self._narrowed(query))
+
+    def images(self, query: Filter) -> list[Term]:
+        narrowed = self._narrowed(query)
+        return self.view.with_graph(lambda store: self._engine.images(store, narrowed, self._context))
+
+    def _run(self, query: Query) -> Results:
+        return self.view.with_graph(lambda store: self._engine.run(store, query, self._context))
+
+    def _narrowed(self, query: AnyQuery) -> AnyQuery:
+        calls = list(distance_calls(query, self.bound))
+        for constant in dict.fromkeys(each for call in calls for each in call.constants):
+            self.ruler.locate(constant)
+        narrowed = query
+        with suppress(QuerySyntaxError):  # The whole query will show where.
+            for nearest in nearest_selects(query, calls, self.bound):
+                if images := self._enough_images(query, nearest):
+                    narrowed = narrowed.confined(nearest.select.opening, nearest.variable, images)
+        return narrowed
+
+    def _enough_images(self, query: Query, nearest: Nearest) -> list[Term] | None:
+        """The nearest images, in ever greater numbers until they fill the LIMIT."""
+        if not any(self.view.only_images_have(*each) for each in nearest.held):
+            return None
+        mask = self.view.images
+        if nearest.plan is not None:
+            with suppress(NeedsOxigraphError):
+                mask = mask & Evaluator(self.view, self.bound).mask(nearest.plan)
+        candidates = np.flatnonzero(mask)
+        if not len(candidates):
+            return [IMAGE]  # Matches nothing. Oxigraph would drop an aggregate over an empty VALUES.
+        alone = query.excerpt(Query, written(nearest.select.tokens))
+        opening = alone.body[len(nearest.select.head) + 1]
+        count = nearest.offset + nearest.limit + 1  # A FILTER often takes out the query's own image.
+        while count <= _MOST_NEAREST:
+            images = self.ruler.nearest(nearest.anchor, candidates, count)
+            is_all = len(images) == len(candidates)
+            if is_all or len(self._run(alone.confined(opening, nearest.variable, images))) == nearest.limit:
+                return images
+            count *= _WIDENING
+        return None
