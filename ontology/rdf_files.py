@@ -5,7 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, cast
 from xml.etree import ElementTree
@@ -15,7 +16,7 @@ from pyoxigraph import RdfFormat
 
 from ontology import xml_files
 from ontology.errors import OntologyError
-from ontology.namespaces import OWL, PREFIXES
+from ontology.namespaces import OWL, PREFIXES, TYPE
 from ontology.terms import Term, Triple, lexical
 from ontology.xml_files import LineError
 
@@ -33,7 +34,7 @@ READ_SUFFIXES = (*FORMATS, ".owx", ".rdfs", ".n3", ".nq", ".trig", ".json", ".om
 _OPENING_BYTES = 65_536
 _AT_ONCE = 10_000
 _COMMENTS = r"(?:\s|#.*)*+"
-_XML = re.compile(r"\s*<([?!]|[\w.:-]+\s|[\w.-]+/?>)")
+_XML = re.compile(r"\s*<([?!]|[\w.:-]+\s)")  # An IRI in Turtle has no spaces.
 _JSON = re.compile(r"\s*(\{\s*[\"}]|\[\s*\{|\[\s*\]\s*$)")
 _UNREAD_SYNTAXES = {
     "Manchester syntax": re.compile(_COMMENTS + r"(Prefix|Ontology|Class):\s"),
@@ -83,11 +84,11 @@ def _read(path: Path) -> RdfFile:
     for name, pattern in _UNREAD_SYNTAXES.items():
         if pattern.match(opening):
             raise SyntaxError(f"it is in {name}. In Protégé, choose File > Save as, and then Turtle or RDF/XML")
-    if _XML.match(opening):
+    suffix = path.suffix.lower()
+    if _XML.match(opening) or (suffix in (".rdf", ".xml", ".owx") and re.match(r"\s*<\w+/?>", opening)):
         return _read_xml(path)
     if is_wide:
         raise LineError(1, "it is in UTF-16. Save it as UTF-8")
-    suffix = path.suffix.lower()
     if _JSON.match(opening) or suffix in (".json", ".jsonld"):
         syntax = RdfFormat.JSON_LD
     else:  # TriG includes Turtle, which includes N-Triples.
@@ -181,6 +182,21 @@ def _fit_for_xml(triple: Triple) -> Triple:
     return triple
 
 
+def _in_order_for_xml(triples: Iterable[Triple]) -> Iterator[Triple]:
+    """Oxigraph names a subject's element after its class if that comes first, even one such as :45°."""
+
+    def is_unnamed_class(triple: Triple) -> bool:
+        return triple[1] == TYPE and triple[2][0] == "<" and not _XML_NAME_AT_END.search(triple[2])
+
+    for _, group in groupby(triples, itemgetter(0)):
+        ordered = sorted(group, key=is_unnamed_class)
+        if is_unnamed_class(ordered[0]):
+            raise OntologyError(
+                f"RDF/XML cannot hold the class {ordered[0][2]}, which ends in no name. Export as .ttl."
+            )
+        yield from ordered
+
+
 def _streamed(triples: Iterator[Triple]) -> Iterator[pyoxigraph.Quad]:
     while batch := list(islice(triples, _AT_ONCE)):
         yield from quads(batch)
@@ -188,7 +204,7 @@ def _streamed(triples: Iterator[Triple]) -> Iterator[pyoxigraph.Quad]:
 
 def write_rdf(triples: Iterable[Triple], output: IO[bytes], suffix: str, prefixes: Mapping[str, str]) -> None:
     if FORMATS[suffix] == RdfFormat.RDF_XML:
-        triples, output = map(_fit_for_xml, triples), cast(IO[bytes], _ReturnsEscaped(output))
+        triples, output = _in_order_for_xml(map(_fit_for_xml, triples)), cast(IO[bytes], _ReturnsEscaped(output))
     pyoxigraph.serialize(_streamed(iter(triples)), output, FORMATS[suffix], prefixes=dict(prefixes))
 
 

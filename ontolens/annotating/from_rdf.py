@@ -52,7 +52,9 @@ class RdfImport:
         if not self.export or triples or self._source in writer.sources():
             report.record(self._state(writer, triples, report), writer, lexicon)
             report.notes += keep_prefixes(writer, content.prefixes)
-            report.notes += keep_default_namespace(writer, self._path, content.prefixes.get(""))
+            default = content.prefixes.get("")
+            if default and any(term.startswith(f"<{default}") for triple in triples for term in triple):
+                report.notes += keep_default_namespace(writer, self._path, default)
         report.notes += content.notes
         if imports := [value for _, predicate, value in triples if predicate == ns.IMPORTS]:
             report.notes.append(f"Not fetched: {listed(imports)}. To use an imported ontology, annotate with its file.")

@@ -13,7 +13,7 @@ _W3C = ("http://www.w3.org/", "https://www.w3.org/")
 _USABLE = re.compile(r"(?!xml)[a-z][\w-]*", re.ASCII | re.IGNORECASE)
 
 
-def is_usable(name: str, namespace: str) -> bool:
+def _is_usable(name: str, namespace: str) -> bool:
     return bool(_USABLE.fullmatch(name)) and is_valid_iri(namespace) and not namespace.startswith(_OURS)
 
 
@@ -22,7 +22,7 @@ def keep_prefixes(writer: Writer, declared: Mapping[str, str]) -> list[str]:
     kept, notes = writer.setting("prefixes", {}), []
     for name, namespace in declared.items():
         known = ns.PREFIXES | kept
-        if is_usable(name, namespace) and not (name in known and namespace in known.values()):
+        if _is_usable(name, namespace) and not (name in known and namespace in known.values()):
             free = _free(name, known)
             kept[free] = namespace
             if free != name:
@@ -32,9 +32,9 @@ def keep_prefixes(writer: Writer, declared: Mapping[str, str]) -> list[str]:
     return notes
 
 
-def keep_default_namespace(writer: Writer, path: Path, namespace: str | None) -> list[str]:
+def keep_default_namespace(writer: Writer, path: Path, namespace: str) -> list[str]:
     """What a file calls `:` gets a prefix after the file's name, unless it has one. Gives notes for the user."""
-    if not namespace or namespace.startswith((_OURS, *_W3C)) or not is_valid_iri(namespace):
+    if namespace.startswith((_OURS, *_W3C)) or not is_valid_iri(namespace):
         return []
     writer.set_setting(
         "default_namespaces", list(dict.fromkeys([*writer.setting("default_namespaces", []), namespace]))

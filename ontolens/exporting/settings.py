@@ -8,6 +8,7 @@ from typing import Any
 from ontolens.rating.options import MOST_SHUFFLES, is_study_name
 from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
+from ontology.namespaces import SET_BY_ADD
 from ontology.terms import is_valid_iri
 
 _Check = Callable[[Any], bool]
@@ -23,6 +24,10 @@ def _iri(value: Any) -> bool:
 
 def _term(value: Any) -> bool:
     return _text(value) and value[:1] + value[-1:] == "<>" and is_valid_iri(value[1:-1])
+
+
+def _fillable(value: Any) -> bool:
+    return _term(value) and value not in SET_BY_ADD
 
 
 def _number(least: float, most: float = 1e300) -> _Check:
@@ -61,8 +66,8 @@ _SHAPES: dict[str, _Check] = {
     "ground_resolution": _SIZE,
     "prefixes": _mapping(_text, _iri),
     "default_namespaces": _list(_iri),
-    "aliases": _mapping(_text, _term),
-    "hierarchies": _mapping(_term, _list(_text, least=2)),
+    "aliases": _mapping(_text, _fillable),
+    "hierarchies": _mapping(_fillable, _list(_text, least=2)),
     "text_columns": _list(_text),
     "metrics": _all_of(sizes=_all_of(edge_kernel=_SIZE, lacunarity_window=_SIZE), version=_whole()),
     "scored": _mapping(

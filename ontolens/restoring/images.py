@@ -82,11 +82,14 @@ class Images:
             return self._waiting[node]
         if node not in self._export.images:
             raise OntolensError(f"{self._export.path}: {node} is no image that the export describes.")
-        lacking = [image.name for each, image in self._export.images.items() if each not in self._found]
+        lacking = self._lacking()
         raise OntolensError(
             f"{self._export.path} speaks of {counted(len(lacking), 'image')} that this collection lacks, by name and"
             f" by content: {listed(lacking)}. Add them first, or use `ontolens add COLL --table {self._export.path}`."
         )
+
+    def _lacking(self) -> list[str]:
+        return [image.name for node, image in self._export.images.items() if node not in self._found]
 
     def _keep_removed(self, node: Term, image: ImageRecord) -> int:
         """Its judgments wait for it, as they did where they came from."""
@@ -114,10 +117,11 @@ class Images:
 
     def adopt(self) -> list[str]:
         """Gives notes for the user."""
-        renamed, sized = self._rename(), self._resize()
+        renamed, sized, lacking = self._rename(), self._resize(), self._lacking()
         return [
             *[f"Gave {counted(renamed, 'image')} the name and IRI from the export."] * bool(renamed),
             *[f"Gave {counted(sized, 'image')} the pixel size or scale from the export."] * bool(sized),
+            *[f"Not in this collection, and not annotated in the export: {listed(lacking)}."] * bool(lacking),
         ]
 
     def _rename(self) -> int:

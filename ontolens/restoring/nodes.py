@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ontolens.errors import OntolensError
-from ontolens.exporting.bookkeeping import NODES, OLX, olx
+from ontolens.exporting.bookkeeping import NAMED_INDIVIDUAL, NODES, OLX, olx
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.terms import Term, Triple
@@ -37,7 +37,7 @@ class Nodes:
                 or (predicate in ns.SET_BY_ADD and subject.startswith(ns.IMAGES, 1))
             ):
                 self.facts[subject].append(triple)
-            else:
+            elif value != NAMED_INDIVIDUAL or not subject.startswith(ns.IMAGES, 1):  # Protégé declares every image.
                 self.data[subject].append(triple)
 
     def fault(self, cause: str) -> OntolensError:

@@ -13,6 +13,7 @@ from ontolens.storage.reader import as_json
 from ontolens.storage.records import Source, SourceKind
 from ontolens.storage.statements import Outcome
 from ontolens.storage.writer import Writer
+from ontology.namespaces import OWN
 from ontology.terms import Term
 
 _AT_ONCE = 5000
@@ -41,6 +42,9 @@ class Replay:
 
     def run(self, is_wanted: Callable[[Source, Term], bool], term_id: Callable[[Term], int]) -> None:
         """The latest revision goes first, since each batch is written as older than those already renumbered."""
+        for subject in self._statements.subjects() if self.sources else ():  # Lists of terms then keep their order.
+            if subject.startswith(OWN, 1):
+                self._writer.intern(subject)
         for (revision, source), links in sorted(self._statements.links.items(), reverse=True):
             if revision in self._numbers:
                 by_subject = defaultdict(list)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from ontolens.exporting import bookkeeping as book
 from ontolens.exporting.history import Written
 from ontolens.restoring.nodes import Nodes
-from ontolens.storage.records import REMOVABLE_SOURCES, Source, SourceKind
+from ontolens.storage.records import DERIVED_SOURCES, REMOVABLE_SOURCES, Source, SourceKind
 from ontology import namespaces as ns
 from ontology.terms import Term, Triple
 
 _UNASSERTED = (book.DECLARATIONS, SourceKind.INFERENCE)
+_PERISHABLE = (*DERIVED_SOURCES, SourceKind.SUGGESTIONS)
 _KINDS = "|".join([*REMOVABLE_SOURCES, SourceKind.DEFINITIONS, SourceKind.PLACEMENTS, *_UNASSERTED])
 
 
@@ -52,7 +53,14 @@ class Statements:
         for node, source in sources.items():
             if source and source != self._own and nodes.whole(node, "checksum") != self._checksums[source]:
                 raise nodes.fault(f"the values from {nodes.text(node, 'name', default=source.shown)} were changed")
+        for _, source in self.links:
+            if source.kind in _PERISHABLE and not self.inputs[source] and self._has_image_values(source):
+                raise nodes.fault(f"{source.shown} has no olx:madeFrom")
         del self._nodes
+
+    def _has_image_values(self, source: Source) -> bool:
+        links = (link for (_, its_source), each in self.links.items() if its_source == source for link in each)
+        return any(link.subject.startswith(ns.IMAGES, 1) for link in links)
 
     def _revision(self, node: Term) -> Written:
         time = self._nodes.value(node, book.ENDED_AT, lambda value: isinstance(value, datetime))
@@ -124,6 +132,10 @@ class Statements:
                     if value[0] == "_":
                         yield value, link.part.origin
         self.unclaimed += sorted(left)
+
+    def subjects(self) -> list[Term]:
+        """In the order of the file."""
+        return list(self._data)
 
     def said(self, link: Link) -> dict[Term, set[Term]]:
         """The values of each property. An empty set says that there is none."""

@@ -27,7 +27,7 @@ ONTOLOGY = """@prefix : <http://example.org/sea#> .
         owl:onDatatype xsd:double ; owl:withRestrictions ( [ xsd:minExclusive 1100e0 ] ) ] ] ) ] .
 :Dunes rdfs:subClassOf ol:Ripples ; rdfs:label "Dünen"@de ; dcterms:creator "someone" .
 [] a owl:AllDisjointClasses ; owl:members ( :Dunes ol:Rock ol:Mud ) .
-<chips/c1.png> a :Odd ; :like <chips/c2.png> ; :sample [ :mass 0.1234567890123456e0 ] ; ol:bottomType :Dunes .
+<chips/c1.png> a :45 ; :like <chips/c2.png> ; :sample [ :mass 0.1234567890123456e0 ] ; ol:bottomType :Dunes .
 """
 
 
@@ -254,14 +254,17 @@ def test_what_another_tool_adds_to_an_export_is_that_files_own(chips):
         (r"\"shuffles\": 1000", "", "is not JSON"),
         ('"ground_resolution"', '"dimension"', "no setting 'dimension'"),
         ('olx:kind "table"', 'olx:kind "images"', "olx:kind"),
-        ("olx:property ", "olx:property ol:filePath, ", "only `add` can set"),
+        ("olx:property ol:", "olx:property ol:filePath, ol:", "only `add` can set"),
         ('olx:token "', 'olx:token "../', "olx:token"),
         ('"chips/c1.png"', '"chips/c2.png"', "two images are called"),
         ('"0.15"', '"-1"', "pixelSize"),
+        ("olx:madeFrom", "olx:from", "ol:eloScore has no olx:madeFrom"),
+        (r"{\"where\": \"<urn:ontolens:vocabulary#site", r"{\"x\": \"<urn:ontolens:vocabulary#filePath", "aliases"),
     ],
 )
 def test_an_edited_export_is_refused(ripples, new, old, new_text, message):
     ripples.rate(write_votes("votes.csv", vote_rows(range(6), 20)))
+    ripples.annotate(write("more.csv", "file,where\nc0,B\n"), map={"where": "ol:site"})
     ripples.export("e.ttl")
     text = Path("e.ttl").read_text("utf-8")
     assert old in text
