@@ -4,6 +4,8 @@ from itertools import count
 
 from hypothesis import strategies as st
 
+from ontology.namespaces import OWN
+
 TERMS = ["ol:Ripples", "ol:FineRipples", "ol:Coral", "ol:HardBottom", "ol:Sand", "ol:Silt", "ol:Sediment"]
 LITERALS = ["0", "1", "2", "-1", "1.0", "1.5", "1.50", "-1.5", "0.1", "1e0", "1.5e0", "0.1e0", "0e0", "-0e0"]
 LITERALS += ["true", "false", '"deep"', "'Deep'", '"1"', '""', '"a\tb"', "9007199254740993", "0.10000000000000001"]
@@ -12,12 +14,16 @@ RARE_LITERALS = ['"deep"@en', '"01"^^xsd:integer', '"1"^^xsd:int', '"0.1"^^xsd:f
 RARE_LITERALS += ['"2024-05-31"^^xsd:date', '"x"^^xsd:integer', '"1"^^xsd:boolean', '"INF"^^xsd:double']
 PARAMETERS = {"low": 1, "half": 1.5, "word": "deep"}
 
-_predicates = st.sampled_from(["ol:bottomType", ":depth", ":depth", ":mixed", ":mixed", "a", ":unused"])
+_predicates = st.sampled_from(
+    ["ol:bottomType", ":depth", ":depth", ":mixed", ":mixed", "a", ":unused", f"<{OWN}mixed>"]
+)
 
 
 def _constants(predicate):
     literals = LITERALS + [f"?{name}" for name in PARAMETERS]
     likely = {"ol:bottomType": TERMS, "a": ["ol:Image", *TERMS[:2]], ":depth": LITERALS[:12]}.get(predicate, literals)
+    if predicate == ":mixed":
+        likely = likely + ["true", "false"] * 3
     return st.one_of(*[st.sampled_from(likely)] * 4, st.sampled_from(literals + TERMS + RARE_LITERALS))
 
 
@@ -42,9 +48,11 @@ def _expressions(variable, constants):
 def _groups(draw, depth, fresh):
     parts = []
     for position in range(draw(st.integers(1, 2 if depth else 3))):
-        kinds = ["constant", "filter", "filter", "values", "any"]
+        kinds = ["constant", "filter", "filter", "values", "any", "lists", "two filters", "early filter"]
         if depth < 2:
-            kinds += ["union"] + ["minus", "not exists", "exists", "optional"] * (position or draw(st.booleans()))
+            kinds += ["union", "union", "group"] + ["minus", "not exists", "exists", "optional"] * (
+                position or draw(st.booleans())
+            )
         kind, predicate = draw(st.sampled_from(kinds)), draw(_predicates)
         # Now and then a variable is used twice, which makes a join.
         variable, constants = f"?v{next(fresh) if draw(st.integers(0, 12)) < 12 else 0}", _constants(predicate)
@@ -57,8 +65,21 @@ def _groups(draw, depth, fresh):
             parts.append(f"VALUES {variable} {{ {' '.join(draw(st.lists(constants, max_size=3)))} }} {pattern}")
         elif kind == "any":
             parts.append(pattern)
+        elif kind == "lists":
+            verb = draw(_predicates)
+            ending = draw(st.sampled_from([".", "; ."]))
+            parts.append(f"$image {verb} {draw(_constants(verb))} ; {predicate} {draw(constants)}, {variable} {ending}")
+        elif kind == "two filters":
+            other = f"?v{next(fresh)}"
+            tests = [draw(_expressions(variable, constants)), draw(_expressions(other, _constants(":depth")))]
+            join = draw(st.sampled_from([" && ", " && ", ") FILTER(", " || "]))
+            parts.append(f"{pattern} ?image :depth {other} FILTER({join.join(tests)})")
+        elif kind == "early filter":
+            parts.append(f"filter({draw(_expressions(variable, constants))}) {pattern}")
+        elif kind == "group":
+            parts.append(f"{{ {draw(inner)} }}")
         elif kind == "union":
-            parts.append(f"{{ {draw(inner)} }} UNION {{ {draw(inner)} }}")
+            parts.append(" UNION ".join(f"{{ {draw(inner)} }}" for _ in range(draw(st.sampled_from([2, 2, 2, 3])))))
         else:
             keyword = f"filter {kind}" if "exists" in kind else kind
             parts.append(f"{keyword.upper()} {{ {draw(inner)} }}")
@@ -66,6 +87,14 @@ def _groups(draw, depth, fresh):
 
 
 @st.composite
+def patterns(draw):
+    return draw(_groups(0, count()))
+
+
+@st.composite
 def filters(draw):
-    pattern = draw(_groups(0, count()))
-    return draw(st.sampled_from([pattern, pattern, f"SELECT DISTINCT ?image WHERE {{ {pattern} }}"]))
+    pattern = draw(patterns())
+    head = draw(
+        st.sampled_from([*["SELECT *"] * (pattern[0] in "?$V"), "SELECT DISTINCT ?image WHERE", "SELECT ?image"])
+    )
+    return draw(st.sampled_from([pattern, pattern, f"{head} {{ {pattern} }}"]))

@@ -17,8 +17,8 @@ from ontology import terms
 from ontology.sparql.columns import Evaluator, Mask
 from ontology.sparql.plan import NeedsOxigraphError, Plan
 from ontology.sparql.planner import plan_filter
-from ontology.sparql.query import IMAGE_VARIABLE, Filter, Query
-from ontology.sparql.steps import Step, binds_image, required_patterns, steps_of
+from ontology.sparql.query import IMAGE_VARIABLE, Filter, Query, QuerySyntaxError
+from ontology.sparql.steps import Step, binds_image, positive_patterns, steps_of
 from ontology.sparql.structure import Part, joined
 from ontology.terms import Term
 
@@ -146,8 +146,11 @@ class _Steps:
 
     def _solutions(self, images: list[Term]) -> dict[Term, _Solution]:
         """One solution of the whole filter for each image."""
-        query = self._query.excerpt(Query, f"SELECT * {{ {joined(self._steps[-1].so_far)} }}")
-        results = self._asker.results(query.confined(query.body[2], IMAGE_VARIABLE, images))
+        query = self._query.excerpt(Query, f"SELECT * {{ {{ {joined(self._steps[-1].so_far)} }} }}")
+        try:
+            results = self._asker.results(query.confined(query.body[2], IMAGE_VARIABLE, images))
+        except QuerySyntaxError:  # A SELECT with FROM cannot be nested.
+            return {}
         rows = sorted(results.terms, key=lambda row: [term or "" for term in row], reverse=True)
         solutions = ({name: term for name, term in zip(results.variables, row, strict=True) if term} for row in rows)
         return {solution[IMAGE_VARIABLE]: solution for solution in solutions}
@@ -156,7 +159,7 @@ class _Steps:
         """The triples that the step matched, and then its other variables."""
         values = {**self._asker.bound, **(solution or {IMAGE_VARIABLE: image})}
         facts, shown = list[Fact](), {IMAGE_VARIABLE, *self._asker.bound}
-        for subject, predicate, value in required_patterns(step.alone):
+        for subject, predicate, value in positive_patterns(step.alone):
             triple = [self._query.constant(each, values) for each in ([subject], [predicate], value)]
             if all(triple) and (found := self._facts.of_triple(image, *filter(None, triple))):
                 facts += [each for each in found if each not in facts]

@@ -14,6 +14,7 @@ from retrieval.index import Floats, Rows
 _BATCH = 4096
 _MOST_NOTES = 5
 _VECTORS = "SELECT text, data FROM vectors CROSS JOIN terms ON terms.id = image"
+_VECTOR = "SELECT data FROM terms CROSS JOIN vectors ON image = terms.id WHERE text = ?"
 
 
 class ViewRuler:
@@ -28,10 +29,10 @@ class ViewRuler:
         reader = self._view.reader
         if terms.classify(image)[0] == Kind.TEXT:
             image = _named(self._view, terms.lexical(image))
-        if (found := reader.rows(f"{_VECTORS} WHERE text = ?", image).fetchone()) is None:
+        if (found := reader.value(_VECTOR, image)) is None:
             shown = terms.lexical(image) if terms.is_literal(image) else self._view.lexicon.compact(image)
             raise OntolensError(f"ol:distance takes images or their names, and {shown} is neither.")
-        point: Floats = self._placed([found[1]])[0]
+        point: Floats = self._placed([found])[0]
         return point
 
     def point(self, image: Term) -> Floats | None:

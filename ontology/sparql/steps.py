@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ontology.sparql.query import IMAGE_VARIABLE, Filter
-from ontology.sparql.structure import JOINS, Part, Pattern, as_select, groups_in, joined, parts_of, written
+from ontology.sparql.structure import JOINS, Part, Pattern, as_select, groups_in, joined, parts_of
 
 _PLAIN_HEAD = re.compile(rf"(?i:DISTINCT )?(\*|[?$]{IMAGE_VARIABLE})(?i: WHERE)?")
 _NO_CONDITIONS = ("OPTIONAL", "BIND")
@@ -42,17 +42,20 @@ def steps_of(query: Filter) -> list[Step]:
 
 def binds_image(parts: Sequence[Part]) -> bool:
     """Whether the parts say what ?image is before they test it."""
-    return next((part.kind in JOINS for part in parts if IMAGE_VARIABLE in part.variables), False)
+    first = next((part for part in parts if IMAGE_VARIABLE in part.variables), None)
+    if first and first.kind == "BIND":
+        return first.tokens[-2].text[1:] == IMAGE_VARIABLE
+    return bool(first and first.kind in JOINS)
 
 
-def required_patterns(parts: Sequence[Part]) -> Iterator[Pattern]:
+def positive_patterns(parts: Sequence[Part]) -> Iterator[Pattern]:
     """The triple patterns that a solution may have matched, at any depth."""
     for part in parts:
         yield from part.patterns
-        if part.kind != "MINUS" and part.kind != "VALUES" and "NOT" not in written(part.tokens[:2]).upper().split():
+        if part.kind not in ("MINUS", "VALUES") and all(token.keyword != "NOT" for token in part.tokens[:2]):
             for _, content in groups_in(part.tokens):
                 select = as_select(content)
-                yield from required_patterns(parts_of(select.body if select else content))
+                yield from positive_patterns(parts_of(select.body if select else content))
 
 
 def _uses_image(parts: Sequence[Part]) -> bool:

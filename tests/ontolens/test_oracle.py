@@ -1,5 +1,6 @@
 """Search gives the oracle's answer, on random collections, filters and sequences of edits."""
 
+import math
 import shutil
 import tempfile
 from pathlib import Path
@@ -43,6 +44,21 @@ def mixed(request, tmp_path_factory):
 def test_filters_agree_with_oxigraph(mixed, where):
     collection, store = mixed
     assert set(collection.names(where=where, bind=bind_for(where))) == passing(store, where)
+
+
+@settings(max_examples=EXAMPLES)
+@given(where=filters())
+def test_explanations_agree_with_oxigraph(mixed, where):
+    collection, store = mixed
+    hits = collection.search(vector=[0, 0, 0], where=where, bind=bind_for(where), k=2, explain=True)
+    texts = [each.condition for each in hits.conditions]
+    assert passing(store, " . ".join(texts)) == passing(store, where)
+    assert hits.conditions[-1].cumulative == len(passing(store, where))
+    for end, step in enumerate(hits.conditions, 1):
+        if texts[0].startswith(("?image", "$image")):
+            assert step.cumulative == len(passing(store, " . ".join(texts[:end])))
+        if step.condition.startswith("?image"):
+            assert all(hit.why[end - 1].facts for hit in hits)
 
 
 @settings(max_examples=EXAMPLES // 2)
@@ -200,6 +216,27 @@ class Edits(RuleBasedStateMachine):
         found = self.handles[1].sparql(query)
         expected = self.store().query(query, prefixes=found.prefixes)
         assert sorted(found.terms) == sorted([str(node) for node in solution] for solution in expected)
+
+    @rule(handle=st.integers(0, 1))
+    def the_inferred_graph_holds_what_is_not_asserted(self, handle):
+        def types(graph):
+            query = f"SELECT ?name ?type {{ ?image ol:name ?name {graph} {{ ?image ol:bottomType ?type }} }}"
+            rows = self.handles[handle].sparql(query)
+            return {(row["name"], row["type"].value.replace(PREFIXES["ol"], "ol:")) for row in rows}
+
+        said = ((name, self.holding(name, "ol:bottomType").values()) for name in self.vectors)
+        asserted = {(name, value) for name, sources in said for values in sources for value in values}
+        assert types("GRAPH ol:inferred") == types("") - asserted
+
+    @precondition(lambda self: self.vectors)
+    @rule(data=st.data(), k=st.integers(1, 4))
+    def rank_in_sparql(self, data, k):
+        name = data.draw(st.sampled_from(sorted(self.vectors)))
+        query = "SELECT ?d { ?image :depth [] BIND(ol:distance(?image, ?like) AS ?d) } ORDER BY ?d LIMIT "
+        deep = self.store().query("SELECT ?image { ?image :depth ?depth }", prefixes=PREFIXES)
+        expected = [math.dist(self.vectors[name], self.vectors[each.value.removeprefix(IMAGES)]) for (each,) in deep]
+        found = self.handles[1].sparql(f"{query}{k}", bind={"like": name})
+        assert [row["d"] for row in found] == pytest.approx(sorted(expected)[:k], rel=1e-12)
 
     @invariant()
     def columns_and_vectors_keep_up(self):

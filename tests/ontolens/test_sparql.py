@@ -1,8 +1,11 @@
 import io
 import json
+import shutil
 import socket
 import threading
+from pathlib import Path
 
+import pyoxigraph
 import pytest
 import rdflib
 from helpers import refused, write
@@ -33,6 +36,33 @@ def test_a_triple_from_two_sources_counts_once(points):
     points.annotate(write("again.csv", "image,view,bottom type\np0,dorsal,Ripples;Fine ripples\n"))
     query = "SELECT (COUNT(*) AS ?n) { ?image ol:view ol:Dorsal ; ol:bottomType ol:Ripples }"
     assert list(points.sparql(query)) == [{"n": 2}]
+
+
+def test_inferred_triples_are_repeated_in_a_graph_of_their_own(points):
+    def inferred():
+        query = "SELECT ?name { GRAPH ol:inferred { ?image ol:bottomType ol:Ripples } ?image ol:name ?name }"
+        return sorted(row["name"] for row in points.sparql(query))
+
+    assert inferred() == ["p0", "p2"]
+    points.edit("p0", {"bottom type": ["Fine ripples", "Ripples"]})
+    points.edit("p1", {"bottom type": "Fine ripples"})
+    points.remove("p2")
+    assert inferred() == ["p1"]
+    assert not points.sparql("ASK { GRAPH ?any { ?s ?p ?o } FILTER NOT EXISTS { ?s ?p ?o } }")
+
+
+def test_a_store_of_another_layout_is_built_again(points):
+    assert points.sparql("ASK {}")
+    (store,) = Path("collection/cache/graph").iterdir()
+    shutil.rmtree(store)
+    pyoxigraph.Store(store).flush()
+    points.edit("p3", {"depth": 1})
+    assert points.sparql("ASK { GRAPH ol:inferred { ?image ol:bottomType ol:Ripples } }")
+
+
+def test_relative_iris_in_a_file_are_those_of_a_file_beside_it(points, cli):
+    points.annotate(write("rdf/notes.ttl", ":tow a rdf:Property . <wreck> :service 'tug' ."))
+    assert "tug" in cli("sparql", "collection", write("rdf/q.rq", "SELECT * { <wreck> :service ?s }")).out
 
 
 def test_ask_and_construct(points):

@@ -1,13 +1,20 @@
+import inspect
+import re
+from contextlib import suppress
+
 import pyoxigraph
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
-from strategies import filters
+from hypothesis.errors import NoSuchExample
+from strategies import PARAMETERS, filters
 
 from ontology.errors import OntologyError
 from ontology.namespaces import PREFIXES
+from ontology.sparql import planner
 from ontology.sparql.planner import plan_filter
 from ontology.sparql.query import Filter
+from ontology.sparql.tokens import tokenize
 
 
 def plan(text, parameters=()):
@@ -56,6 +63,23 @@ def test_common_shapes_are_planned(text):
 )
 def test_everything_else_is_left_to_oxigraph(text):
     assert plan(text) is None
+
+
+def test_random_filters_reach_every_rule_of_the_planner():
+    """Or else the tests that hold it to Oxigraph would leave some out."""
+    source = inspect.getsource(planner)
+    keywords = set(re.findall(r'(?:accept|expect|separated)\((?:self\.\w+, )?"([^"]+)"\)', source))
+    assert len(keywords) > 15
+    unseen = keywords | {*planner._MIRRORED, "A", "TRUE", "iri", "name", "string", "number"}
+
+    def completes(text):
+        if plan(text, PARAMETERS):
+            unseen.difference_update(*({token.keyword, token.kind} for token in tokenize(text)))
+        return not unseen
+
+    with suppress(NoSuchExample):
+        find(filters(), completes, settings=settings(max_examples=2000, phases=[Phase.generate], database=None))
+    assert unseen == set()
 
 
 @settings(max_examples=5 * settings().max_examples)
