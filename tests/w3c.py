@@ -23,6 +23,7 @@ _ENTRIES = """SELECT ?test ?kind ?query ?data ?result (GROUP_CONCAT(STR(?graph))
     OPTIONAL { ?action qt:query ?file } OPTIONAL { ?action qt:data ?data } OPTIONAL { ?action qt:graphData ?graph }
     OPTIONAL { ?test mf:result ?result } BIND(COALESCE(?file, ?action) AS ?query)
 } GROUP BY ?test ?kind ?query ?data ?result ORDER BY ?test"""
+_ROW = ox.NamedNode("urn:row")
 _NUMBERS = {XSD + name for name in ("integer", "decimal", "float", "double")}
 
 
@@ -83,21 +84,21 @@ def _canonical(triples):
     return Counter(map(str, dataset))
 
 
-def comparable(answer, *, ordered):
-    """A form that is equal for answers that differ only in blank node labels, and in order unless that counts."""
+def _as_triples(answer, ordered):
     if isinstance(answer, ox.QueryBoolean):
-        return bool(answer)
+        return [(_ROW, _ROW, ox.Literal(bool(answer)))]
     if not isinstance(answer, ox.QuerySolutions):
-        return _canonical(getattr(each, "triple", each) for each in answer)
+        return list({getattr(each, "triple", each) for each in answer})
     names, triples = [variable.value for variable in answer.variables], []
     for position, solution in enumerate(answer):
         row = ox.BlankNode()
-        triples.append((row, ox.NamedNode("urn:row"), ox.Literal(position if ordered else 0)))
+        triples.append((row, _ROW, ox.Literal(position if ordered else 0)))
         triples += [(row, ox.NamedNode(f"urn:v:{name}"), solution[name]) for name in names if solution[name]]
-    return _canonical(triples)
+    return triples
 
 
 def is_expected(case, answer):
+    """But for blank node labels, and for order unless that counts."""
     ordered = bool(re.search(r"ORDER\s+BY[^}]*$", case.text, re.IGNORECASE))
     if case.result.suffix in (".srx", ".srj"):
         expected = ox.parse_query_results(path=case.result)
@@ -105,7 +106,8 @@ def is_expected(case, answer):
         expected, ordered = _result_set(store), False
     else:
         expected = store
-    return comparable(answer, ordered=ordered) == comparable(expected, ordered=ordered)
+    found, wanted = _as_triples(answer, ordered), _as_triples(expected, ordered)
+    return len(found) == len(wanted) and _canonical(found) == _canonical(wanted)
 
 
 def _result_set(store):
