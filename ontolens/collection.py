@@ -38,7 +38,8 @@ from ontolens.searching.ranking import nearest
 from ontolens.searching.sparql import run_query
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
-from ontolens.summary import Summary, summarise
+from ontolens.summary import Summary, known_terms, summarise
+from ontolens.term_tree import Branch
 from ontolens.vectors import checked_vectors
 from ontolens.workspace import Workspace
 from ontology.lexicon import did_you_mean
@@ -380,12 +381,17 @@ class Collection:
         with self._workspace.read() as view:
             return summarise(view)
 
-    def check(self, *, reasoner: bool = False) -> "CheckReport":
+    def terms(self, under: str | None = None) -> list[Branch]:
+        """The hierarchy of all known terms, or of those under one, with the number of images under each."""
+        with self._workspace.read() as view:
+            return known_terms(view, under)
+
+    def check(self, *, reasoner: bool = False, timeout: float = 300) -> "CheckReport":
         """Find contradictions, values out of range, unknown terms and missing files. `reasoner` adds HermiT."""
         from ontolens.checking.check import check
 
         with self._workspace.read() as view:
-            return check(view, reasoner)
+            return check(view, reasoner, timeout)
 
     def export(self, file: StrPath, *, inferred: bool = False) -> None:
         """Write a table with one row for each image, or the whole collection as RDF, by the file's extension."""

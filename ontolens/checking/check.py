@@ -16,7 +16,7 @@ from ontology.reasoning import hermit
 from ontology.reasoning.left_out import left_out
 
 
-def check(view: View, reasoner: bool, timeout: float = 300) -> CheckReport:
+def check(view: View, reasoner: bool, timeout: float) -> CheckReport:
     if not 0 < timeout < 1e6:
         raise OntolensError(f"The time limit must be a positive number of seconds, not {timeout}.")
     if reasoner:

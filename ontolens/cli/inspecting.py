@@ -96,7 +96,7 @@ def check(
 ) -> None:
     """Find contradictions, values out of range, unknown terms and missing files. Exits with 1 on an error."""
     with opened(collection) as opened_collection:
-        report = opened_collection.check(reasoner=reasoner)
+        report = opened_collection.check(reasoner=reasoner, timeout=timeout)
     if format == Format.JSON:
         print_json(report)
     elif format == Format.CSV:
