@@ -66,6 +66,7 @@ class Lexicon:
         self.properties: set[Term] = set(like.properties if like else ())
         self._facts: dict[Term, dict[Term, list[Term]]] = dict(like._facts if like else {})
         self._labelled: dict[str, frozenset[Term]] = dict(like._labelled if like else {})
+        self._local_names: dict[str, frozenset[Term]] = dict(like._local_names if like else {})
         self._property_names: dict[str, frozenset[Term]] = dict(like._property_names if like else {})
         self.learn(() if isinstance(schema, Lexicon) else schema)
 
@@ -86,6 +87,10 @@ class Lexicon:
             elif predicate == ns.TYPE and value in _PROPERTY_TYPES:
                 self.properties.add(subject)
         self._labelled |= {words: self._labelled.get(words, _NONE).union(each) for words, each in labelled.items()}
+        for term in subjects:
+            if not term.startswith((ns.OL, ns.OWN), 1):
+                name = _squeeze(self.local_name(term))
+                self._local_names[name] = self._local_names.get(name, _NONE) | {term}
         for prop in subjects & self.properties:
             labels = [terms.lexical(label) for predicate in _LABELS for label in self.facts(prop, predicate)]
             for name in map(_squeeze, (self.local_name(prop), *labels)):
@@ -183,7 +188,10 @@ class Lexicon:
 
     def any_property(self, words: str) -> Term | None:
         """As `column_property`, but scores, metrics and local names count too."""
-        return self.column_property(words) or self._only(words, list(self._property_names.get(_squeeze(words), ())))
+        return self.column_property(words) or self._only(words, self.properties_called(words))
+
+    def properties_called(self, words: str) -> list[Term]:
+        return list(self._property_names.get(_squeeze(words), ()))
 
     def _column_properties(self, header: str) -> list[Term]:
         if explicit := self.aliases.get(fold(header)) or self.expand(header):
@@ -204,11 +212,18 @@ class Lexicon:
         return [part.strip() for part in re.split("[;|]", cell) if part.strip()]
 
     def terms_called(self, words: str, prop: Term | None = None) -> list[Term]:
-        """The terms with this label or synonym that could be a value of `prop`."""
+        """The terms that could be a value of `prop` with this label or synonym, or else with this local name."""
         labelled = sorted(self._labelled.get(fold(words), ()))
         if not labelled and (explicit := self.expand(words)):
             return [explicit]
-        return [each for each in labelled if self._fits(each, prop)]
+        return [each for each in labelled if self._fits(each, prop)] or self.locally_called(words, prop)
+
+    def locally_called(self, words: str, prop: Term | None = None) -> list[Term]:
+        """Protégé and owlready2 give terms no label unless they are asked to."""
+        named = sorted(self._local_names.get(_squeeze(words), ()))
+        return [
+            each for each in named if self._fits(each, prop) and f"<{ns.OWL}Ontology>" not in self.facts(each, ns.TYPE)
+        ]
 
     def term_called(self, words: str, prop: Term | None, used: Collection[Term]) -> Term | None:
         """The one term with this label. Of several, the one that is in use wins."""

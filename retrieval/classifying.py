@@ -31,7 +31,7 @@ class Classifier:
     """The nearest class is the one whose five nearest examples are nearest on average, under `projection`."""
 
     def __init__(self, vectors: Floats, classes: Rows, examples: Rows, projection: Projection | None) -> None:
-        self._vectors, self._classes = vectors, classes
+        self._vectors = vectors
         self._place = projection or (lambda unchanged: unchanged)
         self._gallery = Gallery(self._place(vectors[examples]))
         self._examples = examples

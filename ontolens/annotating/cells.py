@@ -104,7 +104,9 @@ class Cells:
         return holds, {cell: frozenset([term]) for cell, term in typed.items()}
 
     def _expected(self, column: int, prop: Term) -> Holds | None:
-        """A column takes the type of the values that its property already has."""
+        """A column takes the type of the values that its property already has, or is declared to have."""
+        if self._lexicon.range(prop) == f"<{XSD}string>":
+            return "text"
         existing = self._writer.objects(prop, unless_from=self._restated, limit=_TYPE_SAMPLE)
         types = {type(self._lexicon.plain(term)) for term in existing}
         if self._lexicon.is_computed(prop) or (types and types <= {int, float}):

@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from ontolens.annotating.prefixes import keep_default_namespace, keep_prefixes
 from ontolens.annotating.report import AnnotateReport
+from ontolens.checking.namesakes import namesakes
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.exporting.bookkeeping import OLX
 from ontolens.files import Locator
@@ -35,6 +37,7 @@ class RdfImport:
         if any(predicate.startswith(OLX, 1) for _, predicate, _ in self._content.triples):
             from ontolens.restoring import export_file
 
+            self._content = replace(self._content, triples=_own_additions(self._content.triples))
             self.export = export_file.ExportFile(path, self._content.triples, root)
 
     def run(self, writer: Writer) -> AnnotateReport:
@@ -55,6 +58,10 @@ class RdfImport:
             default = content.prefixes.get("")
             if default and any(term.startswith(f"<{default}") for triple in triples for term in triple):
                 report.notes += keep_default_namespace(writer, self._path, default)
+        if not self.export:
+            now = writer.lexicon()
+            twins = [f"{now.compact(term)} {rest}." for term, rest in namesakes(writer, now)]
+            report.notes += twins[:5] + ["`ontolens check` lists more of those."] * (len(twins) > 5)
         report.notes += content.notes
         if imports := [value for _, predicate, value in triples if predicate == ns.IMPORTS]:
             report.notes.append(f"Not fetched: {listed(imports)}. To use an imported ontology, annotate with its file.")
@@ -80,6 +87,15 @@ class RdfImport:
             computed.update(prop for made in writer.setting("predictions", {}).values() for prop in made["properties"])
             statements = [each for each in statements if each[0] not in computed and each[1] not in computed]
         return writer.replace(self._source, (each for each in statements if each not in known))
+
+
+def _own_additions(triples: list[Triple]) -> list[Triple]:
+    """An editor puts what is added to an export in the vocabulary's namespace. It belongs in the collection's."""
+    declared = {subject for subject, predicate, _ in triples if predicate == ns.TYPE and subject.startswith(ns.OL, 1)}
+    added = {
+        each: each.replace(ns.OL, ns.OWN) for each in declared - {subject for subject, _, _ in vocabulary.triples()}
+    }
+    return [(added.get(s, s), added.get(p, p), added.get(o, o)) for s, p, o in triples] if added else triples
 
 
 def _images(writer: Writer, triples: Iterable[Triple]) -> dict[Term, Term]:

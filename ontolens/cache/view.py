@@ -23,6 +23,7 @@ from ontology.namespaces import (
     SIMULATED,
     SIMULATED_MARK,
     SUGGESTED_MARK,
+    TYPE,
 )
 from ontology.sparql.columns import Column, Mask
 from ontology.terms import Term, is_literal, lexical
@@ -104,6 +105,12 @@ class View:
             ids = np.unique(self.column(predicate).values).tolist()
             self._values[predicate] = frozenset(self.reader.texts(ids).values())
         return self._values[predicate]
+
+    def members(self, kind: Term, predicate: Term) -> list[Term]:
+        """The individuals of a class that images have as values of a property, as a reef may be a habitat."""
+        if predicate == TYPE or not (found := self.reader.statements(TYPE, among=[kind])):
+            return []
+        return list(self.values(predicate) & found.keys())
 
     def literals(self, predicate: Term) -> dict[str, list[Term]]:
         """A property's literal values, by their folded text."""

@@ -39,13 +39,14 @@ def _pairs(schema: Schema, predicate: str, group: str) -> list[tuple[Term, Term]
 
 def _several_values(view: View, core: Core, words: Wording) -> Iterator[Problem]:
     """Two terms are taken to be two things, unless one is the other or lies under it."""
+    classes = view.lexicon.classes()  # One that is used as a value stands for any number of things.
     for prop in sorted(set(core.schema.instances(owl("FunctionalProperty"))) & view.predicates):
         for subject, values in view.reader.statements(prop, several=True).items():
             distinct = {value_of(each) if terms.is_literal(each) else each: each for each in sorted(values)}
             finest: list[Term] = []
             for value in sorted(distinct.values(), key=lambda each: -len(core.rules.ancestors(each))):
                 finest += [value] * all(value not in core.rules.ancestors(each) for each in finest)
-            if len(finest) > 1:
+            if len(finest) > 1 and subject not in classes:
                 message = f"has the {view.lexicon.heading(prop)} {words.names(finest)}, and can have only one"
                 sources = words.sources(subject, [(prop, each) for each in finest])
                 yield Problem(Finding.CONTRADICTION, words.name(subject), message, sources)

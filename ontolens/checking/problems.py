@@ -15,6 +15,7 @@ class Finding(StrEnum):
     CONTRADICTION = "contradiction"
     OUT_OF_RANGE = "out of range"
     UNKNOWN_TERM = "unknown term"
+    NAMESAKE = "namesake"
     MISSING_FILE = "missing file"
     CHANGED_FILE = "changed file"
     EMPTY_CLASS = "empty class"

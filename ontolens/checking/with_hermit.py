@@ -10,6 +10,7 @@ from ontolens.errors import counted, listed
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.reasoning.core import is_image
+from ontology.reasoning.data_ranges import data_range, is_opaque
 from ontology.reasoning.hermit import Verdict, run_hermit
 from ontology.reasoning.schema import Schema, is_about_terms
 from ontology.terms import Term, Triple
@@ -19,7 +20,9 @@ def add_verdict(view: View, schema: Schema, report: CheckReport, timeout: float)
     deadline, words = time.monotonic() + timeout, Wording(view)
     shared, by_image = list[Triple](), dict[Term, list[Triple]]()
     for subject, predicate, value in view.reader.triples(inferred=False):
-        if predicate not in (ns.NAME, ns.FILE_PATH):
+        # The scores' range of doubles would leave a class with `eloScore some xsd:integer[> 1100]` empty.
+        is_score_range = predicate == ns.RANGE and subject.startswith(ns.OL, 1) and value.startswith(ns.XSD, 1)
+        if predicate not in (ns.NAME, ns.FILE_PATH) and not is_score_range:
             own = by_image.setdefault(subject, []) if is_image(subject) else shared
             own.append((subject, predicate, _as_declared(schema, predicate, value)))
     shared += _declarations(schema, [each for own in by_image.values() for each in own])
@@ -46,7 +49,9 @@ def add_verdict(view: View, schema: Schema, report: CheckReport, timeout: float)
         )
     ours = view.reader.statements(ns.TYPE)
     more = [(each, kind) for each in images for kind in sorted(found.types.get(each, set()) - ours.get(each, set()))]
-    report.notes.append("HermiT finds the collection consistent.")
+    report.notes.append(
+        "HermiT finds no inconsistency. It follows strict OWL, in which a value does not imply those above it."
+    )
     if more:
         examples = listed([f"{words.name(each)} is a {view.lexicon.compact(kind)}" for each, kind in more[:6]], "; ")
         report.notes.append(f"It infers {counted(len(more), 'class membership')} that searches do not see: {examples}.")
@@ -55,10 +60,14 @@ def add_verdict(view: View, schema: Schema, report: CheckReport, timeout: float)
 def _as_declared(schema: Schema, predicate: Term, value: Term) -> Term:
     """A table's 12.5 is a decimal, which strict OWL would hold against a property of doubles, and the reverse."""
     wanted = schema.one(predicate, ns.RANGE) or ""
-    wanted = (schema.one(wanted, f"<{ns.OWL}onDatatype>") or wanted).removeprefix(f"<{ns.XSD}")[:-1]
-    if wanted not in ("double", "float", "decimal") or type(number := terms.to_python(value)) not in (int, float):
+    wanted = schema.one(wanted, f"<{ns.OWL}onDatatype>") or wanted
+    if not (terms.is_literal(value) and wanted.startswith(ns.XSD, 1)):
         return value
-    return terms.typed(f"{Decimal(str(number)):f}", wanted)
+    if all(map(is_opaque, data_range(schema, wanted))):
+        return f"{terms.text(terms.lexical(value))}^^{wanted}"
+    is_real = wanted.endswith(("#double>", "#float>", "#decimal>"))
+    is_number = type(number := terms.to_python(value)) in (int, float)
+    return f'"{Decimal(str(number)):f}"^^{wanted}' if is_real and is_number else value
 
 
 def _declarations(schema: Schema, facts: list[Triple]) -> list[Triple]:

@@ -1,5 +1,6 @@
 """Putting a query to Oxigraph, with faiss choosing the images where it asks for the nearest."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -44,6 +45,9 @@ class Asker:
         calls = list(distance_calls(query, self.bound))
         for constant in dict.fromkeys(each for call in calls for each in call.constants):
             self.ruler.locate(constant)
+        uses = Counter(token.text[1:] for token in query.body if token.kind == "variable") if calls else {}
+        for name in dict.fromkeys(name for call in calls for name in call.variables if uses[name] == 1):
+            self.ruler.notes.append(f"Nothing in the query gives ?{name} a value, so its distance is unbound.")
         narrowed = query
         with suppress(QuerySyntaxError):  # The whole query will show where.
             for nearest in nearest_selects(query, calls, self.bound):

@@ -131,12 +131,12 @@ def _matching(view: View, prop: Term, value: str) -> list[Term]:
     if day := parse_date(value):
         found = found + _dated(view, prop, operator.eq, day)
     if not found and (term := view.lexicon.term_called(value, prop, view.values(prop))):
-        return [term] if term in view.lexicon or term in view.values(prop) else []
+        return [term, *view.members(term, prop)] if term in view.lexicon or term in view.values(prop) else []
     return found or _by_local_name(view, prop, value)
 
 
 def _by_local_name(view: View, prop: Term, value: str) -> list[Term]:
-    """An imported term may have no label. One in use wins over a class with no members."""
+    """For a value that nothing defines, or one of the collection's own that has no label."""
     lexicon, wanted = view.lexicon, fold(value)
     for known in (view.values(prop), lexicon.classes() if prop == ns.TYPE else ()):
         named = [each for each in known if each[0] == "<" and fold(lexicon.local_name(each)) == wanted]

@@ -38,7 +38,7 @@ def _load(reader: Reader, images: Iterable[int]) -> Core:
     subjects = reader.texts(same)
     links = [(subjects[image], SAME_AS, value) for image, values in same.items() for value in values]
     return Core(
-        [*reader.triples(reader.values(_RESOURCES), inferred=False), *links], reader.texts(images).values(), triples_of
+        [*reader.triples(reader.resource_ids(), inferred=False), *links], reader.texts(images).values(), triples_of
     )
 
 

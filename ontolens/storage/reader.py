@@ -105,14 +105,17 @@ class Reader:
         found = self.rows(sql, subject, predicate, self.term_id(value))
         return [(Source(SourceKind(kind), name), line) for kind, name, line in found]
 
+    def resource_ids(self) -> list[int]:
+        """Of every term that is neither an image nor a literal."""
+        return self.values(f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}")
+
     def schema_token(self) -> str:
         """New whenever anything but the images' own values changes. Empty if that is not known."""
         return str(self.setting("reasoning", {}).get("token", ""))
 
     def lexicon(self) -> Lexicon:
         def load() -> Lexicon:
-            resources = self.values(f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}")
-            return Lexicon(self.triples(resources, inferred=False), {}, {})
+            return Lexicon(self.triples(self.resource_ids(), inferred=False), {}, {})
 
         prefixes, schema = PREFIXES | self.setting("prefixes", {}), _lexicon.under(self.schema_token(), load)
         return Lexicon(schema, prefixes, self.setting("aliases", {}), self.setting("default_namespaces", []))

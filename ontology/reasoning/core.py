@@ -170,7 +170,9 @@ class Core:
             *(atom for _, each in implies for atom in each),
         }
         unnamed.update(result for table in (rules.joins, rules.somes) for each in table.values() for _, result in each)
-        stated = sorted(of_terms.get(value, 0) for each in rules.values.values() for _, value in each)
+        stated = sorted(
+            (of_terms.get(value, 0), value in rules.broad) for each in rules.values.values() for _, value in each
+        )
         above = sorted((atom, sorted(reachable([atom], rules.implies))) for atom in unnamed)
         return _digest([pushes, tables, implies, tests, above, stated, rules.roles.above, rules.roles.transitive])
 

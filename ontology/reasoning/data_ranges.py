@@ -100,6 +100,11 @@ def holds(data_range: DataRange, literal: Term) -> bool:
     return any(span.holds(literal) for span in data_range)
 
 
+def is_opaque(span: Span) -> bool:
+    """Whether it is a datatype whose values are not understood."""
+    return span.kind[0] == "<" and span.kind != f"<{XSD}boolean>"
+
+
 def within(inner: DataRange, outer: DataRange) -> bool:
     return all(any(span.within(other) for other in outer) for span in inner)
 

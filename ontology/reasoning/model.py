@@ -34,11 +34,12 @@ class Model:
         self.types: dict[Node, set[Atom]] = {}
         self.links: _Links = defaultdict(set)
         self.literals: set[Triple] = set()
+        self._inherited: set[Triple] = set()
         self._steps: _Links = defaultdict(set)  # The links of a transitive property that are not made of others.
         self._link_count = 0
         self._witnesses: dict[frozenset[Atom], Node] = {}
         self._wanted: dict[Node, set[tuple[Role, Atom]]] = defaultdict(set)
-        self._served: _Links = defaultdict(set)  # From a witness back to those that it stands by.
+        self._served: _Links = defaultdict(set)  # From a witness or an inherited value back to those that have it.
         self._new_types: list[tuple[Node, Atom]] = []
         self._new_links: list[tuple[Node, Term, Node, bool]] = []
         self._unserved: set[Node] = set()
@@ -73,12 +74,12 @@ class Model:
         for node, atoms in self.types.items():
             if node[0] != "?":
                 shown = (each for each in atoms if each[0] == "<" and (each == ns.NOTHING or not is_built_in(each)))
-                yield from ((node, ns.TYPE, each) for each in shown)
+                yield from ((node, ns.TYPE, each) for each in shown if each != ns.IMAGE)  # Only `add` makes one.
                 yield from ((node, ns.SAME_AS, each) for each in self._rules.same.get(node, ()) if each != node)
         for (node, role), targets in self.links.items():
             if node[0] != "?" and role[0] == "<":
                 yield from ((node, role, each) for each in targets if each[0] != "?")
-        yield from (each for each in self.literals if each[0][0] != "?")
+        yield from (each for each in self.literals | self._inherited if each[0][0] != "?")
 
     # Types
 
@@ -117,6 +118,8 @@ class Model:
             if terms.is_literal(value):
                 self.literals.add((node, role, value))
                 self._give_literal(node, role, value)
+            elif value in rules.broad and role[0] == "<":
+                self._inherit(node, role, value)
             else:
                 self._link(node, role, value)
         for twin in rules.same.get(node, ()):
@@ -131,8 +134,9 @@ class Model:
         self._types_of(node)
         for atom in atoms_from(self._rules, prop, literal):
             self.give(node, atom)
-        for twin in self._rules.same.get(node, [node]):
-            copied = props if twin != node and can_be_inferred(prop) else props[1:]
+        is_own = not can_be_inferred(prop) or prop in self._rules.measurements  # It is of this very picture.
+        for twin in [node] if is_own else self._rules.same.get(node, [node]):
+            copied = props if twin != node else props[1:]
             self.literals.update((twin, each, literal) for each in copied if each[0] == "<")
 
     # Links
@@ -164,13 +168,11 @@ class Model:
         for one, role, other in ((node, prop, target), (target, inverse(prop), node)):
             for result in self._pushed(one, [role]):
                 self.give(other, result)
-        for ancestor in rules.ancestors(target) if target[0] == "<" else rules.same.get(target, ()):
-            self._link(node, prop, ancestor)
+        for twin in rules.same.get(target, ()):
+            self._link(node, prop, twin)
         for twin in rules.same.get(node, ()):
             self._link(twin, prop, target)
-        if target in rules.pushes.get(inverse(prop), ()) or (target in rules.implies and is_tested(rules, prop)):
-            self._wanted[node].add((prop, target))  # To have Ripples as a value is to have some ripples.
-            self._unserved.add(node)
+        self._take_as_class(node, prop, target)
         if prop in rules.roles.transitive:
             for beyond in (self._steps if target in self.types or not self._base else self._base._steps).get(
                 (target, prop), ()
@@ -180,6 +182,25 @@ class Model:
                 self._steps[node, prop].add(target)
                 for before in list(self.links.get((node, inverse(prop)), ())):
                     self._link(before, prop, target, is_step=False)
+
+    def _take_as_class(self, node: Node, prop: Term, target: Node) -> None:
+        """To have fine ripples as a value is to have some fine ripples, and to have ripples as a value."""
+        rules = self._rules
+        if target in rules.pushes.get(inverse(prop), ()) or (target in rules.implies and is_tested(rules, prop)):
+            self._wanted[node].add((prop, target))
+            self._unserved.add(node)
+        for ancestor in rules.ancestors(target):
+            self._inherit(node, prop, ancestor)
+
+    def _inherit(self, node: Node, prop: Term, target: Term) -> None:
+        """Such a value tells about the node, but learns nothing: one muddy chip does not make all sediment mud."""
+        for role in self._rules.roles.including(prop):
+            if role[0] == "<" and (node, role, target) not in self._inherited:
+                self._inherited.add((node, role, target))
+                self._served[target, inverse(role)].add(node)
+                for result in self._pushed(target, [inverse(role)]):
+                    self.give(node, result)
+                self._take_as_class(node, role, target)
 
     def _pushed(self, node: Node, roles: list[Role]) -> set[Atom]:
         known, found = self._types_of(node), set[Atom]()

@@ -45,6 +45,9 @@ class Rules:
         """What a literal value of the property makes of its subject."""
         self.nominals: set[Term] = set()
         self.same: dict[Term, set[Term]] = {}
+        self.broad: set[Term] = set()
+        """The terms that have others under them."""
+        self.measurements = {prop for prop, parent in schema.pairs(ns.SUBPROPERTY_OF) if parent == ns.MEASUREMENT}
         self.left_out: set[tuple[Term, str]] = set()
         """The term whose axiom is not fully used, and why."""
         self._some_literals: list[tuple[Atom, Term, DataRange]] = []
@@ -81,10 +84,14 @@ class Rules:
         for term in links:
             if term not in self.same:
                 self.same |= dict.fromkeys(members := reachable([term], links), members)
-        equal = [*schema.pairs(owl("equivalentClass")), *((one, each) for one in links for each in links[one])]
+        equal = [
+            *schema.pairs(owl("equivalentClass"), f"<{ns.SKOS}exactMatch>"),
+            *((one, each) for one in links for each in links[one]),
+        ]
         below = [*schema.pairs(ns.SUBCLASS_OF, *BROADER), *(pair[::-1] for pair in schema.pairs(*NARROWER))]
         for whole, parts in schema.pairs(owl("disjointUnionOf")):
             below += [(part, whole) for part in schema.items(parts)]
+        self.broad = {parent for child, parent in below if child[0] == "<"}
         for child, parent in (*below, *equal, *(pair[::-1] for pair in equal)):
             if not any(terms.is_literal(each) or is_data_range(schema, each) for each in (child, parent)):
                 self.implies[child].add(parent)

@@ -46,6 +46,19 @@ def test_each_problem_comes_with_its_row_or_file(chips, cli):
     assert len(cli("check", "collection", "--format", "csv", status=1).out.splitlines()) == 11
 
 
+def test_axioms_and_other_resources_are_checked_and_new_words_are_no_slips(points):
+    ontology = """:length rdfs:range xsd:positiveInteger . :s1 :length -4 .
+        :specimen a owl:ObjectProperty ; rdfs:range :Specimen .
+        :Deep owl:equivalentClass [ owl:onProperty :deph ; owl:hasValue 30 ] ."""
+    points.annotate(write("ours.ttl", ontology))
+    points.edit("p0", {"bottom type": "Coarse ripples", "specimen": "S-17"})
+    assert [(kind, subject, is_error) for kind, subject, _, is_error in found(points)] == [
+        ("out of range", ":s1", True),
+        ("unknown term", ":deph", True),
+        ("unknown term", ":Coarse_ripples", False),
+    ]
+
+
 def test_a_term_and_the_one_above_it_are_no_contradiction(points):
     points.annotate(
         write("ours.ttl", ":Back a owl:Class ; owl:sameAs ol:Dorsal . :Nape a owl:Class ; rdfs:subClassOf ol:Dorsal .")

@@ -203,3 +203,8 @@ def test_faiss_gives_what_plain_evaluation_gives(grid, query):
 def test_what_is_no_image_sorts_first(grid):
     query = 'SELECT ?d { ?x :depth ?depth BIND(ol:distance(?x, "i0") AS ?d) } ORDER BY ?d LIMIT 3'
     assert [row["d"] is None for row in grid.sparql(query)] == [True, True, False]
+
+
+def test_a_mistyped_variable_is_pointed_out(points):
+    found = points.sparql('SELECT ?d { ?image a ol:Image BIND(ol:distance(?img, "p0") AS ?d) } ORDER BY ?d LIMIT 2')
+    assert list(found) == [{"d": None}] * 2 and "gives ?img a value" in found.notes[0]

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -175,5 +176,56 @@ def test_the_pizza_ontology(points, real_data):
     points.annotate(write("pizzas.ttl", facts))
     for kind, expected in {"Food": ["p0", "p1"], "MeatyPizza": ["p0", "p1"], "SpicyPizza": ["p1"]}.items():
         assert points.names(where=f"?image a <{namespace}#{kind}>") == expected
+    points.annotate(write("bases.csv", "name,hasBase\np2,DeepPanBase\np3,DeepPanBase\n"))
     report = points.check()
     assert not report.errors and "owl:complementOf" in report.left_out
+
+
+def test_the_terms_above_a_value_take_on_nothing(points):
+    ontology = """:fines a owl:ObjectProperty ; rdfs:range ol:Mud ; owl:inverseOf :finesOf .
+        :Muddy owl:equivalentClass [ owl:onProperty ol:bottomType ; owl:someValuesFrom ol:Mud ] .
+        :Rippled owl:equivalentClass [ owl:onProperty ol:bottomType ; owl:hasValue ol:Ripples ] .
+        :Fine owl:equivalentClass [ owl:onProperty ol:bottomType ; owl:someValuesFrom ol:FineRipples ] .
+        [] ol:name "p0" ; a [ owl:onProperty ol:bottomType ; owl:allValuesFrom ol:FineRipples ] .
+        [] ol:name "p4" ; :fines ol:Silt ."""
+    points.annotate(write("ours.ttl", ontology))
+    members = {kind: points.names(where=f"?image a :{kind}") for kind in ("Muddy", "Fine", "Rippled")}
+    assert members == {"Muddy": ["p4"], "Fine": ["p0"], "Rippled": ["p0", "p1", "p2"]}
+    assert points.sparql("ASK { ?image :fines ol:Sediment }") and len(points.sparql("SELECT * { ?a :finesOf ?b }")) == 1
+
+
+def test_same_as_makes_no_image_and_copies_no_score(points):
+    points.rate(write("votes.csv", "winner,loser\np0,p1\np1,p2"))
+    points.annotate(write("same.ttl", '[] ol:name "p0" ; owl:sameAs <urn:catalogue:9>, <urn:ontolens:image/p4> .'))
+    assert len(points.sparql("SELECT * { ?image a ol:Image }")) == 6
+    assert points.names(has="eloScore") == ["p0", "p1", "p2"] and "p4" in points.names(has="view=dorsal")
+    points.export("all.ttl", inferred=True)
+    with Collection("other", create=True) as other:
+        other.add_vectors(points.names(), np.arange(6.0)[:, None] * [1, 0])
+        other.annotate("all.ttl")
+        assert triples(other, inferred=True) == triples(points, inferred=True)
+
+
+UNLABELLED = """@prefix fish: <http://example.org/fish#> .
+    fish:habitat a owl:ObjectProperty ; rdfs:range fish:Habitat . fish:Habitat a owl:Class .
+    fish:Cod rdfs:subClassOf fish:Fish .
+    fish:CoralReef a owl:Class ; rdfs:subClassOf fish:Habitat . fish:north_reef a fish:CoralReef .
+    fish:code a owl:DatatypeProperty ; rdfs:range xsd:string . fish:year a owl:DatatypeProperty ; rdfs:range xsd:gYear .
+    fish:depth a owl:DatatypeProperty ."""
+
+
+def test_tables_use_an_ontology_that_has_no_labels(points):
+    assert "--map 'depth=fish:depth'" in str(points.annotate(write("fish.ttl", UNLABELLED)))
+    rows = "name,habitat,code,year\np0,Coral reef,12,2020\np1,north_reef,13,2021\np2,cod,,\n"
+    assert not points.annotate(write("labels.csv", rows)).new_terms
+    assert points.names(has="habitat=CoralReef") == ["p0", "p1"]
+    assert points.names(where="?image fish:code '12'") == ["p0"]
+    found = [(each.kind, each.subject, each.is_error) for each in points.check().problems]
+    assert found == [("out of range", "p2", False), ("namesake", ":depth", False)]
+
+
+def test_a_class_that_an_editor_adds_to_an_export_is_the_collections_own(points):
+    points.export("all.ttl")
+    added = "ol:Mine a owl:Class ; owl:equivalentClass [ owl:onProperty ol:view ; owl:hasValue ol:Ventral ] ."
+    points.annotate(write("edited.ttl", Path("all.ttl").read_text("utf-8") + added))
+    assert points.names(where="?image a :Mine") == ["p1", "p3"]
