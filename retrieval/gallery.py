@@ -1,6 +1,7 @@
 """Distances from many queries to every image, and whole rankings by them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from retrieval.index import Floats, Rows
 
 _CELLS_AT_ONCE = 2**18
 _FEWEST_AT_ONCE = 64
+_SMALL = 4000
 
 
 class Gallery:
@@ -21,10 +23,22 @@ class Gallery:
     def squared_distances(self, queries: Floats) -> Floats:
         """Queries x images."""
         centred = queries - self._centre
-        squared: Floats = (-2 * centred) @ self._vectors.T
-        squared += self._norms
-        squared += np.vecdot(centred, centred)[:, None]
-        return np.abs(squared, out=squared)
+        return self._squared(centred @ self._vectors.T, np.vecdot(centred, centred))
+
+    def squared_distances_within(self, rows: Rows) -> Floats:
+        """The same from some of the images themselves. For few images, symmetry halves the work."""
+        products = self._products[rows] if len(self._norms) <= _SMALL else self._vectors[rows] @ self._vectors.T
+        return self._squared(products, self._norms[rows])
+
+    @cached_property
+    def _products(self) -> Floats:
+        return np.asarray(self._vectors @ self._vectors.T)
+
+    def _squared(self, products: Floats, norms: Floats) -> Floats:
+        products *= -2
+        products += self._norms
+        products += norms[:, None]
+        return np.abs(products, out=products)
 
 
 def blocks(queries: Rows, gallery_size: int) -> Iterator[Rows]:

@@ -56,7 +56,8 @@ def _outcomes(
     trial: Trial, split: Split, vectors: Floats, k: int, learn: bool, recorder: Recorder | None
 ) -> Iterator[tuple[str, Outcome]]:
     gallery, relevance = split.gallery, trial.relevance
-    plain, random = Gallery(vectors if len(gallery) == len(vectors) else vectors[gallery]), np.random.default_rng(0)
+    is_whole = len(gallery) == len(vectors)
+    plain, random = Gallery(vectors if is_whole else vectors[gallery]), np.random.default_rng(0)
     if learn:
         assert isinstance(relevance, Labels)
         if (projection := fitted(vectors, relevance.classes, gallery)) is None:
@@ -76,7 +77,7 @@ def _outcomes(
         is_judged = relevance.judged(queries, gallery) if trial.is_partial and isinstance(relevance, Marked) else None
         block = _Block(queries, gallery, is_eligible, is_relevant, is_judged, k, recorder)
         passes = trial.filter.shared(queries, gallery) & is_eligible if trial.filter else is_eligible
-        squared = plain.squared_distances(vectors[queries])
+        squared = plain.squared_distances_within(queries) if is_whole else plain.squared_distances(vectors[queries])
         yield block.scored("model1", squared, is_eligible)
         if trial.filter:
             yield block.scored("model2", squared, passes)
