@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ontolens.errors import OntolensError
 from ontolens.files import StrPath
 from ontology.lexicon import did_you_mean
 
@@ -20,6 +21,11 @@ def paths(*groups: StrPath | Iterable[StrPath]) -> list[Path]:
 
 def optional_path(path: StrPath | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
+
+
+def check_pixel_size(pixel_size: float | None) -> None:
+    if pixel_size is not None and not 0 < pixel_size < float("inf"):
+        raise OntolensError(f"--pixel-size is the side of a pixel in metres, and cannot be {pixel_size}.")
 
 
 def check_keywords(given: Mapping[str, object], allowed: type) -> None:

@@ -109,6 +109,10 @@ def is_literal(term: Term) -> bool:
     return term[0] == '"'
 
 
+def is_image(term: Term) -> bool:
+    return term.startswith(IMAGES, 1)
+
+
 def lexical(term: Term) -> str:
     """A literal's text, an IRI without its brackets, or a blank node's label."""
     if not is_literal(term):
@@ -145,7 +149,7 @@ def to_python(term: Term) -> Value:
 def classify(term: Term) -> tuple[Kind, float | None]:
     """A term's kind, and its value if it is a number or a boolean."""
     if not is_literal(term):
-        return Kind.IMAGE if term.startswith(IMAGES, 1) else Kind.RESOURCE, None
+        return Kind.IMAGE if is_image(term) else Kind.RESOURCE, None
     datatype = _xsd_type(term)
     if datatype is None:
         return Kind.TEXT, None

@@ -38,9 +38,14 @@ def shortlist(vectors: NDArray[np.float32], candidates: Rows, query: Floats, k: 
     return candidates.compress(~is_too_far)
 
 
+def distances_to(vectors: Floats, queries: Floats) -> Floats:
+    """The Euclidean distance of each vector to the nearest of the queries."""
+    differences = (vectors - query for query in queries)
+    return np.asarray(np.sqrt(reduce(np.minimum, (np.vecdot(each, each) for each in differences))))
+
+
 def rank(vectors: Floats, queries: Floats, tie_breaks: Rows, k: int) -> tuple[Rows, Floats]:
     """Positions and Euclidean distances of the k vectors nearest to any of the queries, nearest first."""
-    differences = (vectors - query for query in queries)
-    distances = np.sqrt(reduce(np.minimum, (np.vecdot(each, each) for each in differences)))
+    distances = distances_to(vectors, queries)
     order = np.lexsort((tie_breaks, distances))[:k]
     return order, distances[order]

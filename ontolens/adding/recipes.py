@@ -9,6 +9,7 @@ import numpy as np
 
 from complexity.dynamic_range import SCALES, Levels, Scale
 from ontolens.adding.identity import Arrival
+from ontolens.arguments import check_pixel_size
 from ontolens.errors import OntolensError
 from ontolens.images.describing import Job, descriptor_named, zoom_for
 from ontolens.images.reading import Raster, UnreadableImageError, read_raster
@@ -32,8 +33,7 @@ class AddOptions:
     def __post_init__(self) -> None:
         if self.descriptor != "auto":
             descriptor_named(self.descriptor)
-        if self.pixel_size is not None and not 0 < self.pixel_size < float("inf"):
-            raise OntolensError(f"--pixel-size is the side of a pixel in metres, and cannot be {self.pixel_size}.")
+        check_pixel_size(self.pixel_size)
         if self.scale not in (None, *SCALES):
             raise OntolensError(f"--scale takes {', '.join(SCALES)}, not {self.scale!r}.")
 

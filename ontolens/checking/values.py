@@ -12,10 +12,10 @@ from ontology import namespaces as ns
 from ontology import terms
 from ontology.lexicon import nearest
 from ontology.reasoning import data_ranges
-from ontology.reasoning.core import Core, is_image
+from ontology.reasoning.core import Core
 from ontology.reasoning.data_ranges import ANY_LITERAL
 from ontology.reasoning.schema import is_about_terms, is_built_in, owl
-from ontology.terms import Term
+from ontology.terms import Term, is_image
 
 _SLIP = 0.87  # How alike two words are if one letter in six or seven is wrong.
 _MOST_SOURCES = 3

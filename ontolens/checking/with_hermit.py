@@ -9,11 +9,10 @@ from ontolens.checking.problems import CheckReport, Finding, Problem, Wording
 from ontolens.errors import counted, listed
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.reasoning.core import is_image
 from ontology.reasoning.data_ranges import data_range, is_opaque
 from ontology.reasoning.hermit import Verdict, run_hermit
 from ontology.reasoning.schema import Schema, is_about_terms
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, is_image
 
 
 def add_verdict(view: View, schema: Schema, report: CheckReport, timeout: float) -> None:

@@ -1,10 +1,9 @@
 """Query images that are not in the collection. They get negative ids, and nothing of them is stored."""
 
-import math
 from pathlib import Path
 
+from ontolens.arguments import check_pixel_size
 from ontolens.cache.view import View
-from ontolens.errors import OntolensError
 from ontolens.files import Locator, content_hash
 from ontolens.names import Names
 from ontolens.searching.queries import levels_for, own_descriptor, read_outside
@@ -13,8 +12,7 @@ from ontolens.storage.records import ImageRecord
 
 class Outside:
     def __init__(self, view: View, pixel_size: float | None) -> None:
-        if pixel_size is not None and not 0 < pixel_size < math.inf:
-            raise OntolensError(f"--pixel-size is the side of a pixel in metres, and cannot be {pixel_size}.")
+        check_pixel_size(pixel_size)
         self._view, self._pixel_size = view, pixel_size
         self._locator = Locator(view.reader.root)
         self._by_path: dict[str, ImageRecord] = {}

@@ -52,7 +52,7 @@ class Model:
 
     @property
     def title(self) -> str:
-        return self.name.replace("model", "Model ")
+        return title_of(self.name)
 
     def to_dict(self) -> Row:
         curves = {
@@ -159,6 +159,10 @@ class Evaluation:
         found = {"models": descriptors[own], "descriptor": own, "differences": list(map(asdict, self.differences))}
         found |= {"descriptors": descriptors} if len(descriptors) > 1 else {}
         return found | {"queries": len(self.queries)} | plain | {"notes": self.notes, "per_class": self.per_class()}
+
+
+def title_of(model: str) -> str:
+    return model.replace("model", "Model ")
 
 
 def defined(value: float) -> float | None:

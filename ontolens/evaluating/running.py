@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ontolens.errors import OntolensError
+from ontolens.evaluating.trec import TrecFiles
 from ontolens.evaluating.trial import Marked, Matrix, Split, Trial
 from ontolens.labels import Labels
 from ontolens.learning.fitting import fitted
@@ -37,13 +38,7 @@ class Outcome(NamedTuple):
     in_random_order: Measures
 
 
-class Recorder(Protocol):
-    def qrels(self, queries: Rows, gallery: Rows, is_listed: Matrix, is_relevant: Matrix) -> None: ...
-
-    def run(self, model: str, queries: Rows, order: Rows, lengths: Rows) -> None: ...
-
-
-def run(trial: Trial, vectors: Floats, k: int, learn: bool, recorder: Recorder | None = None) -> dict[str, Outcome]:
+def run(trial: Trial, vectors: Floats, k: int, learn: bool, recorder: TrecFiles | None = None) -> dict[str, Outcome]:
     """By model. Empty if no query has anything relevant."""
     parts: dict[str, list[Outcome]] = defaultdict(list)
     for split in trial.splits(for_learning=learn):
@@ -53,7 +48,7 @@ def run(trial: Trial, vectors: Floats, k: int, learn: bool, recorder: Recorder |
 
 
 def _outcomes(
-    trial: Trial, split: Split, vectors: Floats, k: int, learn: bool, recorder: Recorder | None
+    trial: Trial, split: Split, vectors: Floats, k: int, learn: bool, recorder: TrecFiles | None
 ) -> Iterator[tuple[str, Outcome]]:
     gallery, relevance = split.gallery, trial.relevance
     is_whole = len(gallery) == len(vectors)
@@ -102,7 +97,7 @@ class _Block(NamedTuple):
     is_relevant: Matrix
     is_judged: Matrix | None
     k: int
-    recorder: Recorder | None
+    recorder: TrecFiles | None
 
     def scored(self, model: str, squared: Floats, is_candidate: Matrix) -> tuple[str, Outcome]:
         order, lengths, relevant = ranked(squared, is_candidate), _count(is_candidate), _count(self.is_relevant)

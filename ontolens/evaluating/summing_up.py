@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.evaluating.results import TITLES, Difference, Evaluation, Interval, Model, defined, mean
+from ontolens.evaluating.results import TITLES, Difference, Evaluation, Interval, Model, defined, mean, title_of
 from ontolens.evaluating.running import Outcome
 from ontolens.evaluating.trial import Trial
 from ontolens.labels import Labels
@@ -30,10 +30,10 @@ def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
         for model, outcome in models.items()
     }
     pairs = {
-        f"{_title(model)} - {_title(earlier)}": ((own, model), (own, earlier))
+        f"{title_of(model)} - {title_of(earlier)}": ((own, model), (own, earlier))
         for earlier, model in pairwise(own_outcomes)
     } | {
-        f"{other} - {own}, {_title(model)}": ((other, model), (own, model))
+        f"{other} - {own}, {title_of(model)}": ((other, model), (own, model))
         for other, models in others
         for model in models
     }
@@ -95,10 +95,6 @@ def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
     evaluation.notes.extend(_filter_notes(evaluation, second, trial.is_partial) if second else [])
     evaluation.notes.extend(_learning_notes(differences))
     return evaluation
-
-
-def _title(model: str) -> str:
-    return model.replace("model", "Model ")
 
 
 def _interval(ends: Floats) -> Interval:

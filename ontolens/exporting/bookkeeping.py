@@ -31,7 +31,6 @@ PROV_DECLARATIONS = (
 
 DECLARATIONS = "declarations"  # The kind of source of those that an export adds for OWL tools.
 FILE_SOURCES = (SourceKind.TABLE, SourceKind.EXPORT, SourceKind.RDF)
-NAMED_INDIVIDUAL = f"<{ns.OWL}NamedIndividual>"
 
 
 @cache
@@ -64,7 +63,7 @@ def definitions() -> Iterator[Triple]:
 
 def checksum(subject: Term, predicate: Term, value: Term) -> int:
     """Blind to what other tools change in saving: blank nodes, the spelling of numbers, declared individuals."""
-    if subject[0] == "_" or value == NAMED_INDIVIDUAL:
+    if subject[0] == "_" or value == ns.NAMED_INDIVIDUAL:
         return 0
     return crc32(f"{subject}{predicate}{_meaning(value)}".encode())
 

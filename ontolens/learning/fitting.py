@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ontolens.errors import OntolensError
-from ontolens.labels import Labels, labels_of
+from ontolens.labels import Labels, known_values, labels_of
 from ontolens.storage import learned as stored
 from ontolens.storage.learned import Learned
 from ontolens.storage.reader import Reader
@@ -31,9 +31,10 @@ def fitted(vectors: Floats, classes: Rows, examples: Rows) -> learning.Projectio
 
 
 def fit_and_store(writer: Writer, by: Sequence[Term]) -> Learned:
-    lexicon, ids = writer.lexicon(), np.array([each.id for each in writer.by_content(writer.all_images())], np.int64)
-    ids = ids[labels_of(writer, lexicon, by, ids.tolist()).is_complete][:MOST_EXAMPLES].tolist()
-    labels = labels_of(writer, lexicon, by, ids)
+    lexicon, images = writer.lexicon(), writer.by_content(writer.all_images())
+    known = {prop: known_values(writer, lexicon, prop) for prop in by}
+    ids = [each.id for each in images if all(each.id in values for values in known.values())][:MOST_EXAMPLES]
+    labels = Labels(known, ids, lexicon)
     projection = fitted(writer.matrix(ids), labels.classes, np.arange(len(ids)))
     what = Learned(list(by), _digest(writer, ids, labels) if projection else "", len(ids), len(labels.values))
     stored.store(writer, what, (ids, projection) if projection else None)

@@ -15,7 +15,7 @@ from ontolens.restoring.nodes import Nodes
 from ontolens.restoring.statements import Statements
 from ontolens.storage.records import ImageRecord
 from ontology import namespaces as ns
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, is_image
 
 _HASH = "[0-9a-f]{32}"
 _NAME = "[^\0]+"
@@ -49,7 +49,7 @@ class ExportFile:
 
     def _image(self, node: Term, name: str) -> ImageRecord:
         nodes = self._nodes
-        if not node.startswith(ns.IMAGES, 1):
+        if not is_image(node):
             raise nodes.fault(f"{node} is not the IRI of an image")
         path = nodes.text(node, ns.FILE_PATH, _NAME, None)
         digest = nodes.text(node, "contentHash", _HASH, ... if path else None)

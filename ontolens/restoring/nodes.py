@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ontolens.errors import OntolensError
-from ontolens.exporting.bookkeeping import NAMED_INDIVIDUAL, NODES, OLX, olx
+from ontolens.exporting.bookkeeping import NODES, OLX, olx
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, is_image
 
 _Found = TypeVar("_Found")
 _MOST = 2**53
@@ -34,10 +34,10 @@ class Nodes:
             elif (
                 predicate.startswith(own)
                 or subject.startswith(nodes)
-                or (predicate in ns.SET_BY_ADD and subject.startswith(ns.IMAGES, 1))
+                or (predicate in ns.SET_BY_ADD and is_image(subject))
             ):
                 self.facts[subject].append(triple)
-            elif value != NAMED_INDIVIDUAL or not subject.startswith(ns.IMAGES, 1):  # Protégé declares every image.
+            elif value != ns.NAMED_INDIVIDUAL or not is_image(subject):  # Protégé declares every image.
                 self.data[subject].append(triple)
 
     def fault(self, cause: str) -> OntolensError:

@@ -15,9 +15,8 @@ from ontolens.storage.judgments import studies
 from ontolens.storage.learned import learned
 from ontolens.storage.records import GIVEN_VECTORS, Source, SourceKind
 from ontolens.storage.writer import Writer
-from ontology import namespaces as ns
 from ontology import vocabulary
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, is_image
 
 
 class Restoration:
@@ -28,7 +27,7 @@ class Restoration:
         self._term_id = cache(self._id_of)
 
     def _id_of(self, term: Term) -> int:
-        if term.startswith(ns.IMAGES, 1):
+        if is_image(term):
             return self._images.id_of(term)
         if term[0] == "_":  # Another export may have been read from the same place.
             term = f"_:r{self._export.statements.latest.token}{term[2:]}"
@@ -91,7 +90,7 @@ class Restoration:
             )
 
     def _properties(self, source: Source) -> list[Term]:
-        return [term for term in self._export.statements.inputs[source] if not term.startswith(ns.IMAGES, 1)]
+        return [term for term in self._export.statements.inputs[source] if not is_image(term)]
 
     def _holds_here(self, source: Source, has_altered_images: bool) -> bool:
         writer, settings = self._writer, self._export.settings

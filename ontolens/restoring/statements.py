@@ -11,7 +11,7 @@ from ontolens.exporting.history import Written
 from ontolens.restoring.nodes import Nodes
 from ontolens.storage.records import DERIVED_SOURCES, REMOVABLE_SOURCES, Source, SourceKind
 from ontology import namespaces as ns
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, is_image
 
 _UNASSERTED = (book.DECLARATIONS, SourceKind.INFERENCE)
 _PERISHABLE = (*DERIVED_SOURCES, SourceKind.SUGGESTIONS)
@@ -60,7 +60,7 @@ class Statements:
 
     def _has_image_values(self, source: Source) -> bool:
         links = (link for (_, its_source), each in self.links.items() if its_source == source for link in each)
-        return any(link.subject.startswith(ns.IMAGES, 1) for link in links)
+        return any(is_image(link.subject) for link in links)
 
     def _revision(self, node: Term) -> Written:
         time = self._nodes.value(node, book.ENDED_AT, lambda value: isinstance(value, datetime))

@@ -51,14 +51,16 @@ class ViewRuler:
         rows = self._view.reader.rows(_VECTORS)
         while batch := rows.fetchmany(_BATCH):
             images, vectors = zip(*batch, strict=True)
-            table.update(zip(images, _distances(self._placed(list(vectors)), point).tolist(), strict=True))
+            table.update(
+                zip(images, index.distances_to(self._placed(list(vectors)), point[None]).tolist(), strict=True)
+            )
         return table
 
     def nearest(self, image: Term, candidates: Rows, count: int) -> list[Term]:
         """The `count` nearest candidates, and every one that ties with the last."""
         point = self.locate(image)
         near = self._view.space.shortlist(candidates, point[None], count)
-        distances = _distances(near.vectors, point)
+        distances = index.distances_to(near.vectors, point[None])
         farthest = np.sort(distances)[:count].max(initial=0)
         chosen = [each for each, distance in zip(near.ids, distances, strict=True) if distance <= farthest]
         return list(self._view.reader.texts(chosen).values())
@@ -74,10 +76,3 @@ def _named(view: View, name: str) -> Term:
     except OntolensError as error:
         raise OntolensError(f"ol:distance: {error}".replace("no file, and no image", "no image")) from error
     return view.reader.texts([image])[image]
-
-
-def _distances(vectors: Floats, point: Floats) -> Floats:
-    order, ranked = index.rank(vectors, point[None], np.zeros(len(vectors), np.int64), len(vectors))
-    distances = np.empty_like(ranked)
-    distances[order] = ranked
-    return distances

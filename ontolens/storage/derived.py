@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.reader import IN_LIST, Reader, as_json
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, Source, SourceKind
 from ontolens.storage.statements import Statements
 
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 _USERS = f"(SELECT id FROM sources WHERE kind IN {tuple(map(str, USERS_SOURCES))})"
 _OVERTAKEN = f"""SELECT subject FROM triples mine WHERE predicate = ?1 AND source = ?2 AND (
     EXISTS (SELECT 1 FROM triples NOT INDEXED WHERE subject = mine.subject AND predicate = ?1 AND source IN {_USERS}
@@ -28,7 +27,7 @@ class Derived:
 
     def record_inputs(self, source: int, terms: Iterable[int]) -> None:
         wanted = as_json(terms)
-        self._reader.rows(f"DELETE FROM inputs WHERE source = ? AND term NOT {_IN_LIST}", source, wanted)
+        self._reader.rows(f"DELETE FROM inputs WHERE source = ? AND term NOT {IN_LIST}", source, wanted)
         self._reader.rows("INSERT OR IGNORE INTO inputs SELECT value, ? FROM json_each(?)", source, wanted)
 
     def withdraw(self, source: int, kind: SourceKind) -> int:
@@ -44,7 +43,7 @@ class Derived:
         sources = {number: Source(SourceKind(kind), name) for number, kind, name in self._reader.rows(sql)}
         altered = self.redrawn | self.redescribed
         own = {SourceKind.METRICS: self.redrawn, SourceKind.PREDICTION: altered}
-        self._reader.rows(f"DELETE FROM measured WHERE image {_IN_LIST}", as_json(self.redrawn | self.came_or_went))
+        self._reader.rows(f"DELETE FROM measured WHERE image {IN_LIST}", as_json(self.redrawn | self.came_or_went))
         for number, source in sources.items():
             self._statements.withdraw(number, source.kind, own.get(source.kind, set()))
         self._withdraw_suggestions()
@@ -70,5 +69,5 @@ class Derived:
         changed = self.came_or_went
         if kind == SourceKind.PREDICTION:
             changed = changed | altered | self._statements.changed_predicates
-        sql = f"SELECT 1 FROM inputs WHERE source = ? AND term {_IN_LIST}"
+        sql = f"SELECT 1 FROM inputs WHERE source = ? AND term {IN_LIST}"
         return bool(changed and self._reader.value(sql, source, as_json(changed)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from ontolens.storage.latest import Latest
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.reader import IN_LIST, RESOURCES, Reader, as_json
 from ontolens.storage.statements import Statements
 from ontology.namespaces import SAME_AS
 from ontology.reasoning.core import Core, Joins
@@ -15,9 +15,7 @@ from ontology.terms import Kind, Term, Triple
 _Row = tuple[int, int, int]
 
 _AT_ONCE = 20_000
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
-_REFERRING = f"SELECT subject, predicate, object FROM triples WHERE predicate {_IN_LIST} AND object {_IN_LIST}"
-_RESOURCES = f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}"
+_REFERRING = f"SELECT subject, predicate, object FROM triples WHERE predicate {IN_LIST} AND object {IN_LIST}"
 
 _core = Latest[Core]()
 
@@ -81,7 +79,7 @@ class Inference:
         general = core.general_fingerprint(fingerprints)
         now = dict(zip(self._ids(fingerprints), fingerprints.values(), strict=True))
         changed = {term for term, _ in now.items() ^ set(reader.rows("SELECT id, fingerprint FROM core"))}
-        reader.rows(f"DELETE FROM core WHERE id {_IN_LIST}", as_json(changed))
+        reader.rows(f"DELETE FROM core WHERE id {IN_LIST}", as_json(changed))
         reader.connection.executemany(
             "INSERT INTO core VALUES (?, ?)", ((each, now[each]) for each in changed & now.keys())
         )
@@ -90,7 +88,7 @@ class Inference:
             reader.image_ids(self._statements.referring_to(changed) if general == stored.get("rules") else None)
         )
 
-        sql = f"""SELECT subject, predicate, object FROM ({_RESOURCES} UNION ALL SELECT value FROM json_each(?1)) own
+        sql = f"""SELECT subject, predicate, object FROM ({RESOURCES} UNION ALL SELECT value FROM json_each(?1)) own
             CROSS JOIN triples ON subject = own.id WHERE source = ?2
             AND (object NOT IN (SELECT id FROM images) OR object IN (SELECT value FROM json_each(?1)))"""
         old = set(reader.rows(sql, as_json(self._members), self._source))

@@ -19,6 +19,9 @@ from ontology.lexicon import Lexicon
 from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
 from ontology.terms import Kind, Term, Triple
 
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+RESOURCES = f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}"
+
 _IMAGE = ", ".join(f"images.{field}" for field in ImageRecord._fields)
 _AS_TEXT = "CROSS JOIN terms p ON p.id = predicate CROSS JOIN terms o ON o.id = object"
 _ASSERTED = f"source IS NOT (SELECT id FROM sources WHERE kind = '{SourceKind.INFERENCE}')"
@@ -107,7 +110,7 @@ class Reader:
 
     def resource_ids(self) -> list[int]:
         """Of every term that is neither an image nor a literal."""
-        return self.values(f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}")
+        return self.values(RESOURCES)
 
     def schema_token(self) -> str:
         """New whenever anything but the images' own values changes. Empty if that is not known."""

@@ -16,7 +16,7 @@ from ontology.reasoning.model import Model, ReachesBaseError, atoms_from
 from ontology.reasoning.roles import Role, inverse, reachable
 from ontology.reasoning.rules import Atom, Rules
 from ontology.reasoning.schema import Schema, is_about_terms
-from ontology.terms import Term, Triple
+from ontology.terms import Term, Triple, is_image
 
 Pair = tuple[Role, Term]  # What a leaf has. With an inverse role, it is the object.
 
@@ -34,10 +34,6 @@ class Joins(NamedTuple):
 class _Outcome(NamedTuple):
     pairs: frozenset[Pair]
     atoms: frozenset[Atom]
-
-
-def is_image(term: Term) -> bool:
-    return term.startswith(ns.IMAGES, 1)
 
 
 class Core:
