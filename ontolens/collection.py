@@ -22,6 +22,9 @@ from ontolens.annotating.annotate import annotate
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
 from ontolens.arguments import check_keywords, optional_path
+from ontolens.browsing.details import Details, details
+from ontolens.browsing.facets import FacetOptions, Facets, facets
+from ontolens.browsing.listing import BrowseOptions, Listing, browse
 from ontolens.cache.view import View
 from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
@@ -64,12 +67,13 @@ class Collection:
     """A folder that holds images' vectors and annotations. The images themselves stay where they are.
 
     Every call sees the latest revision, whichever process wrote it. Bad input raises
-    `OntolensError` and changes nothing.
+    `OntolensError` and changes nothing. With `names_only`, as on a server, text that stands for an
+    image is never taken for a path; to search with a file, pass a `Path`.
     """
 
-    def __init__(self, path: StrPath, *, create: bool = False) -> None:
+    def __init__(self, path: StrPath, *, create: bool = False, names_only: bool = False) -> None:
         self.path = Path(path).expanduser().resolve()
-        self._workspace = Workspace(self.path, create=create)
+        self._workspace = Workspace(self.path, create=create, names_only=names_only)
         self._finalizer = weakref.finalize(self, self._workspace.close)
 
     def close(self) -> None:
@@ -207,6 +211,13 @@ class Collection:
         from ontolens.rating.study import Study
 
         return Study(self._workspace, name)
+
+    def studies(self) -> list[str]:
+        """The names of those that were set up, or that have judgments."""
+        from ontolens.rating.study import study_names
+
+        with self._workspace.read() as view:
+            return study_names(view.reader)
 
     def outdated(self) -> list[str]:
         """The metrics, scores and predictions that later changes left incomplete, and how to mend each."""
@@ -349,10 +360,34 @@ class Collection:
         with self._workspace.read() as view:
             return sorted(selected_names(view, self._workspace.engine, filters).values())
 
+    def browse(self, **options: Unpack[BrowseOptions]) -> Listing:
+        """A stretch of the images that pass the filter, by name or by a numeric property."""
+        check_keywords(options, BrowseOptions)
+        with self._workspace.read() as view:
+            return browse(view, self._workspace.engine, options)
+
+    def facets(self, **options: Unpack[FacetOptions]) -> Facets:
+        """What the images can be narrowed by, with counts, and the SPARQL that the chosen values make."""
+        check_keywords(options, FacetOptions)
+        with self._workspace.read() as view:
+            return facets(view, self._workspace.engine, options)
+
+    def details(self, image: StrPath) -> Details:
+        """All that is known of an image, with the source of each value."""
+        with self._workspace.read() as view:
+            return details(view, os.fspath(image))
+
+    def picture(self, image: StrPath, *, side: int = 256) -> bytes:
+        """A PNG of an image or of an outside file, no larger than `side`, stretched as the whole collection is."""
+        from ontolens.images.thumbnails import png
+
+        with self._workspace.read() as view:
+            return png(view, image, side)
+
     def annotations(self, image: StrPath, *, inferred: bool = False) -> Annotations:
         """What is asserted of an image, or else what is only inferred."""
         with self._workspace.read() as view:
-            record = Names(view.reader, Path()).image(os.fspath(image))
+            record = Names(view.reader, view.reader.base).image(os.fspath(image))
             return shown_annotations(view.reader.annotations([record.id], inferred=inferred)[record.id], view.lexicon)
 
     def term(self, words: str) -> Iri:
@@ -376,6 +411,10 @@ class Collection:
         """
         with self._workspace.read() as view:
             return run_query(Asker(view, self._workspace.engine, bindings(bind), timeout), query, base)
+
+    def interrupt(self) -> None:
+        """From another thread, stop the SPARQL query that is running. Its call raises `OntolensError`."""
+        self._workspace.engine.interrupt()
 
     def info(self) -> Summary:
         with self._workspace.read() as view:
@@ -410,5 +449,5 @@ class Collection:
 
 
 def _named(reader: Reader, texts: Iterable[str]) -> list[ImageRecord]:
-    names = Names(reader, Path())
+    names = Names(reader, reader.base)
     return list(dict.fromkeys(image for text in texts for image in names.images(text)))

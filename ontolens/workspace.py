@@ -20,14 +20,14 @@ from ontology.sparql.engine import Engine
 class Workspace:
     """Threads may share one; they take turns."""
 
-    def __init__(self, root: Path, *, create: bool) -> None:
+    def __init__(self, root: Path, *, create: bool, names_only: bool = False) -> None:
         self.root = root
         self.engine = Engine()
         self._lock = threading.RLock()
         self._view: View | None = None
         self._is_closed = False
         with self.turn():
-            self.database = Database(root, create=create, last_step=keep_current)
+            self.database = Database(root, create=create, names_only=names_only, last_step=keep_current)
         self._resources = ExitStack()
         self._resources.callback(self.database.close)
         self._resources.callback(self.engine.close)

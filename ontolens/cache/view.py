@@ -70,6 +70,13 @@ class View:
         return bool((self.column(SIMULATED).numbers == 1).any())
 
     @cached_property
+    def display_range(self) -> tuple[float, float]:
+        """The levels that are shown as black and as white."""
+        ranges = np.array(self.reader.intensity_ranges(1000) or [(0, 1)])
+        dark, light = float(np.percentile(ranges[:, 0], 5)), float(np.percentile(ranges[:, 1], 95))
+        return (round(dark, 2), round(light, 2)) if light - dark > 0.02 else (0.0, 1.0)
+
+    @cached_property
     def predicates(self) -> frozenset[Term]:
         return frozenset(self.reader.predicates())
 

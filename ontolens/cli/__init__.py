@@ -9,6 +9,7 @@ import typer
 from ontolens.cli import complexity, evaluation, exporting, inspecting, searching, writing
 from ontolens.cli.demo import demo
 from ontolens.cli.output import warn
+from ontolens.cli.serving import serve
 from ontolens.errors import OntolensError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,6 +31,7 @@ for _command in (
     inspecting.check,
     writing.remove,
     exporting.export,
+    serve,
 ):
     app.command()(_command)
 

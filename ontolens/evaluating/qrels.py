@@ -34,7 +34,7 @@ def read_qrels(reader: Reader, path: Path, outside: Outside, encoding: str | Non
     def query_called(text: str) -> ImageRecord:
         if found := [each for _, each in listed_before if each.name == text]:
             return found[0]
-        for base in (names, Names(reader, Path())):
+        for base in (names, Names(reader, reader.base)):
             if base.file(text):
                 return outside.image(text, base)
         if not reader.image_named(text):

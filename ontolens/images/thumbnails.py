@@ -21,9 +21,7 @@ class Thumbnails:
     def __init__(self, view: View) -> None:
         self._root = view.reader.root
         self._folder = view.cache / "thumbnails"
-        ranges = np.array(view.reader.intensity_ranges(1000) or [(0, 1)])
-        dark, light = float(np.percentile(ranges[:, 0], 5)), float(np.percentile(ranges[:, 1], 95))
-        self._dark, self._light = (round(dark, 2), round(light, 2)) if light - dark > 0.02 else (0.0, 1.0)
+        self._dark, self._light = view.display_range
 
     def of_picture(self, picture: Picture) -> Image.Image:
         small = picture.scaled(SIDE / max(picture.pixels.shape[:2]))
@@ -49,3 +47,19 @@ class Thumbnails:
         with replacing(path) as file:
             thumbnail.save(file, "PNG", compress_level=1)
         return thumbnail
+
+
+def png(view: View, image: object, side: int) -> bytes:
+    import io
+
+    from ontolens.names import Names
+    from ontolens.searching.queries import read_outside
+
+    thumbnails, out = Thumbnails(view), io.BytesIO()
+    if isinstance(image, str):
+        shown = thumbnails.of_image(Names(view.reader, view.reader.base).image(image))
+    else:
+        shown = thumbnails.of_picture(read_outside(image)[1].picture(None))
+    assert shown
+    shown.save(out, "PNG")
+    return out.getvalue()

@@ -4,7 +4,6 @@ import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,7 +18,7 @@ from ontolens.rating.options import check_options, study_name
 from ontolens.rating.rate import rate_again
 from ontolens.rating.tally import Tally
 from ontolens.searching.filtering import FilterOptions, select
-from ontolens.storage.judgments import Ballots, State, Vote
+from ontolens.storage.judgments import Ballots, State, Vote, studies
 from ontolens.storage.reader import Reader
 from ontolens.tables.reading import as_cell
 from ontolens.workspace import Workspace
@@ -36,6 +35,11 @@ class Pair:
     """Only `next_pair` can vouch that a pair is random."""
     id: str = field(default_factory=new_token)
     """A vote that is sent twice is stored once."""
+
+
+def study_names(reader: Reader) -> list[str]:
+    set_up = reader.values("SELECT substr(key, 7) FROM settings WHERE key GLOB 'study *'")
+    return sorted({*set_up, *studies(reader)})
 
 
 class Study:
@@ -76,7 +80,7 @@ class Study:
         changes: dict[str, Any] = {name: float(share) for name, share in shares.items() if share is not None}
         changes |= {"choice": choice} if choice else {}
         with self._workspace.write("study") as writer:
-            setting, names = self._setting(writer), Names(writer, Path())
+            setting, names = self._setting(writer), Names(writer, writer.base)
             setting["rules"] = setting.get("rules", {}) | changes
             if question is not None:
                 setting["question"] = question

@@ -33,9 +33,9 @@ class Query(NamedTuple):
 
 
 def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float | None) -> list[Query]:
-    reader, names = view.reader, Names(view.reader, Path())
-    queries = []
+    reader, queries = view.reader, []
     for image in images:
+        names = Names(reader, reader.base if isinstance(image, str) else Path())
         text = os.fspath(image) if isinstance(image, str | os.PathLike) else None
         if text is None or ((file := names.file(text)) and not names.at(file)):
             queries.append(_outside_query(view, image, pixel_size))

@@ -22,8 +22,16 @@ WAIT_SECONDS = 600  # For another writer to finish.
 class Database:
     """`last_step` runs within every write, once the rest of it is done."""
 
-    def __init__(self, root: Path, *, create: bool, last_step: Callable[[Writer], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        create: bool,
+        names_only: bool = False,
+        last_step: Callable[[Writer], None] = lambda _: None,
+    ) -> None:
         self.root = root
+        self._base = None if names_only else Path()
         self._last_step = last_step
         path = root.absolute() / FILE_NAME
         if create:
@@ -81,7 +89,7 @@ class Database:
         """One revision, whatever others write meanwhile."""
         self._connection.execute("BEGIN")
         try:
-            yield Reader(self._connection, self.root)
+            yield Reader(self._connection, self.root, self._base)
         finally:
             self._connection.rollback()
 
@@ -89,7 +97,7 @@ class Database:
     def write(self, action: str) -> Iterator[Writer]:
         """All or nothing. A write that changes something makes one new revision."""
         with self.append():
-            writer = Writer(self._connection, self.root)
+            writer = Writer(self._connection, self.root, self._base)
             yield writer
             if writer.is_abandoned:
                 self._connection.rollback()
@@ -103,7 +111,7 @@ class Database:
             raise OntolensError(f"{self.root} is read-only. Copy it somewhere writable to change it.")
         self._connection.execute("BEGIN IMMEDIATE")
         try:
-            yield Reader(self._connection, self.root)
+            yield Reader(self._connection, self.root, self._base)
             self._connection.commit()
         finally:
             self._connection.rollback()

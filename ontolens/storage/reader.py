@@ -42,9 +42,12 @@ def as_json(items: Iterable[int | str]) -> str:
 
 
 class Reader:
-    def __init__(self, connection: sqlite3.Connection, root: Path) -> None:
+    """`base` is the folder where the caller's text may name a file. With None, all text is a name."""
+
+    def __init__(self, connection: sqlite3.Connection, root: Path, base: Path | None) -> None:
         self.connection = connection
         self.root = root
+        self.base = base
 
     def rows(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)

@@ -20,8 +20,8 @@ from ontology.terms import Kind, Term, Triple
 
 
 class Writer(Reader):
-    def __init__(self, connection: sqlite3.Connection, root: Path) -> None:
-        super().__init__(connection, root)
+    def __init__(self, connection: sqlite3.Connection, root: Path, base: Path | None) -> None:
+        super().__init__(connection, root, base)
         self.is_abandoned = False
         self._number = self.revision().number + 1
         self._changes_before = connection.total_changes

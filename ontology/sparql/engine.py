@@ -95,6 +95,10 @@ class Engine:
         finally:
             timer.cancel()
 
+    def interrupt(self) -> None:
+        if worker := self._worker:
+            worker.kill()
+
     def close(self) -> None:
         if self._worker is not None:
             with suppress(BrokenPipeError), self._worker as worker:

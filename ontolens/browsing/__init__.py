@@ -1,0 +1,1 @@
+"""Looking through a collection: facets, pages of images, and all that is known of one."""

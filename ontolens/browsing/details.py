@@ -1,0 +1,1 @@
+Details = details = None

@@ -1,0 +1,8 @@
+from typing import TypedDict
+
+
+class FacetOptions(TypedDict):
+    pass
+
+
+Facets = facets = None

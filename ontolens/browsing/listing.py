@@ -1,0 +1,8 @@
+from typing import TypedDict
+
+
+class BrowseOptions(TypedDict):
+    pass
+
+
+Listing = browse = None

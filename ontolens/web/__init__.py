@@ -1,0 +1,1 @@
+"""The web app: pages, a JSON API and a SPARQL endpoint, all thin layers over `Collection`."""

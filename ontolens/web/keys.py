@@ -1,0 +1,36 @@
+"""The secret behind tokens and tickets. It outlives the server, so that links survive a restart."""
+
+import hashlib
+import hmac
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+from ontolens.errors import plain_errors
+
+
+class Keys:
+    """Kept in the user's own state folder and not in the collection, so a copy that is passed on opens nothing."""
+
+    def __init__(self, collection: Path, *, renew: bool) -> None:
+        folder = platformdirs.user_state_path("ontolens") / "keys"
+        file = folder / hashlib.sha256(os.fsencode(collection)).hexdigest()[:32]
+        with plain_errors():
+            self.secret = b"" if renew or not file.exists() else file.read_bytes()
+            if len(self.secret) != 32:
+                self.secret = secrets.token_bytes(32)
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                file.touch(mode=0o600)
+                file.write_bytes(self.secret)
+
+    def _token(self, purpose: str) -> str:
+        return hmac.new(self.secret, purpose.encode(errors="replace"), "sha256").hexdigest()[:32]
+
+    @property
+    def owner_token(self) -> str:
+        return self._token("owner")
+
+    def rater_token(self, study: str) -> str:
+        return self._token(f"rater {study}")

@@ -1,0 +1,25 @@
+"""Errors as answers: a page for a person, and {"detail": message} for a program."""
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from ontolens.errors import listed
+from ontolens.web.pages import page
+
+
+def refusal(request: Request, error: Exception) -> Response:
+    status, message, headers = 400, str(error), None
+    if isinstance(error, HTTPException):
+        status, message, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        faults = [f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors()]
+        status, message = 422, f"{listed(faults, '; ')}."
+    message = message.encode(errors="replace").decode()  # It may quote a lone surrogate.
+    if "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse({"detail": message}, status, headers)
+    response = page("refusal.html", message=message, status=status)
+    response.status_code = status
+    response.headers.update(headers or {})
+    return response

@@ -1,0 +1,1 @@
+"""One module for each part of the app. Each has a `router`."""

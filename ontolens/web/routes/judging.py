@@ -1,0 +1,5 @@
+"""judging"""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""marks"""
+
+from fastapi import APIRouter
+
+router = APIRouter()

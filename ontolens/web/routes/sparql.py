@@ -1,0 +1,5 @@
+"""sparql"""
+
+from fastapi import APIRouter
+
+router = APIRouter()

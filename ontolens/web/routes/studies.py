@@ -1,0 +1,5 @@
+"""studies"""
+
+from fastapi import APIRouter
+
+router = APIRouter()
