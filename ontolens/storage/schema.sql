@@ -114,6 +114,25 @@ CREATE TABLE imports (
     judgments TEXT NOT NULL  -- Their ids in order, as JSON.
 );
 
--- Judged images that were removed. Their judgments count again if they come back.
+-- The queries that have marks: images of the collection, or else outside files.
+CREATE TABLE queries (
+    id INTEGER PRIMARY KEY,
+    image INTEGER UNIQUE,
+    name TEXT,  -- This and the next two are for an outside file.
+    content_hash TEXT UNIQUE,
+    pixel_size REAL,
+    filter TEXT  -- The last one under which a hit was marked: a SPARQL pattern over ?image.
+);
+CREATE TABLE query_files (query INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- Hits marked relevant or irrelevant. Like judgments, they pass to a copy of an image that is removed.
+CREATE TABLE marks (
+    query INTEGER NOT NULL,
+    image INTEGER NOT NULL,
+    relevant INTEGER NOT NULL,
+    PRIMARY KEY (query, image)
+) WITHOUT ROWID;
+
+-- Judged or marked images that were removed. Their judgments and marks count again if they come back.
 CREATE TABLE removed (id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT, page INTEGER);
 CREATE INDEX removed_by_content ON removed (coalesce(content_hash, name));
