@@ -1,8 +1,10 @@
 """Putting a query to Oxigraph, with faiss choosing the images where it asks for the nearest."""
 
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +24,12 @@ from ontology.terms import Term
 _MOST_NEAREST = 10_000  # Beyond this, listing the images costs about as much as measuring all.
 _WIDENING = 4
 
+_Converted = TypeVar("_Converted")
+
 
 class Asker:
+    """All its queries share one time limit, which starts once the store has caught up."""
+
     def __init__(self, view: View, engine: Engine, bound: Mapping[str, Term], timeout: float) -> None:
         self.view = view
         self.bound = bound
@@ -34,12 +40,25 @@ class Asker:
     def results(self, query: Query) -> Results:
         return self._run(self._narrowed(query))
 
+    def converted(self, query: Query, convert: Callable[[Results], _Converted]) -> _Converted:
+        narrowed = self._narrowed(query)
+        return self.view.with_graph(lambda store: self._engine.converted(store, narrowed, self._timed(), convert))
+
+    def use_graphs(self, default: Sequence[str], named: Sequence[str]) -> None:
+        """In place of the queries' FROM and FROM NAMED."""
+        self._context = self._context._replace(default_graphs=tuple(default), named_graphs=tuple(named))
+
     def images(self, query: Filter) -> list[Term]:
         narrowed = self._narrowed(query)
-        return self.view.with_graph(lambda store: self._engine.images(store, narrowed, self._context))
+        return self.view.with_graph(lambda store: self._engine.images(store, narrowed, self._timed()))
 
     def _run(self, query: Query) -> Results:
-        return self.view.with_graph(lambda store: self._engine.run(store, query, self._context))
+        return self.view.with_graph(lambda store: self._engine.run(store, query, self._timed()))
+
+    def _timed(self) -> Context:
+        if self._context.started is None:
+            self._context = self._context._replace(started=time.monotonic())
+        return self._context
 
     def _narrowed(self, query: AnyQuery) -> AnyQuery:
         calls = list(distance_calls(query, self.bound))
@@ -48,6 +67,8 @@ class Asker:
         uses = Counter(token.text[1:] for token in query.body if token.kind == "variable") if calls else {}
         for name in dict.fromkeys(name for call in calls for name in call.variables if uses[name] == 1):
             self.ruler.notes.append(f"Nothing in the query gives ?{name} a value, so its distance is unbound.")
+        if self._context.default_graphs or self._context.named_graphs:  # The columns are of the default graph.
+            return query
         narrowed = query
         with suppress(QuerySyntaxError):  # The whole query will show where.
             for nearest in nearest_selects(query, calls, self.bound):

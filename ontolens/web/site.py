@@ -1,5 +1,6 @@
 """What the routes of one server share."""
 
+import math
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -20,14 +21,26 @@ class Site:
         self.timeout = timeout
         self.keys = Keys(self.path, renew=new_token)
         self.resources = ExitStack()
+        self._lanes: list[Lane] = []
         self.reading = self._lane("searches", 4, 500)
         self.writing = self._lane("changes", 1, 500)
         self.drawing = self._lane("pictures", 2, 2000)
-        self.querying = self._lane("SPARQL queries", 6, 0)  # Users' own text, which may run to the time limit.
+        self.querying = self._lane("SPARQL queries", 6, 50, patience=3)  # Users' own text, which may run away.
         self.computing = self._lane("reports and suggestions", 2, 8)
 
-    def _lane(self, work: str, width: int, most_waiting: int) -> Lane:
-        return self.resources.enter_context(closing(Lane(self.path, work, width, most_waiting)))
+    def _lane(self, work: str, width: int, most_waiting: int, patience: float = math.inf) -> Lane:
+        lane = self.resources.enter_context(closing(Lane(self.path, work, width, most_waiting, patience)))
+        self._lanes.append(lane)
+        return lane
+
+    @property
+    def is_busy(self) -> bool:
+        return any(lane.is_busy for lane in self._lanes)
+
+    def interrupt(self) -> None:
+        """Stop every SPARQL query that is running."""
+        for lane in self._lanes:
+            lane.interrupt()
 
     def close(self) -> None:
         self.resources.close()

@@ -1,27 +1,32 @@
-"""Running queries in the worker process, under a time limit."""
+"""Running queries in the worker process, within limits of time, memory and size."""
 
 import pickle
-import subprocess
-import sys
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ontology.errors import OntologyError
 from ontology.sparql.distance import Ruler
+from ontology.sparql.process import WorkerProcess, physical_memory
 from ontology.sparql.query import IMAGE_VARIABLE, Filter, Query
 from ontology.sparql.results import Results
 from ontology.sparql.syntax import Fault
-from ontology.sparql.worker import Answer, Question, Reply, Request
+from ontology.sparql.worker import Question, Request
 from ontology.terms import Term
 
 DEFAULT_TIMEOUT = 60.0
 
-# -P keeps the working folder, which may hold anything, off the worker's import path.
-_START = "import sys; sys.path.append(sys.argv[1]); from ontology.sparql.worker import main; main()"
-_COMMAND = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])]
+_Converted = TypeVar("_Converted")
+
+
+class Limits(NamedTuple):
+    result_bytes: int = 2**30
+    memory_bytes: int = physical_memory() // 2
+    """0 for no limit."""
+    seconds_at_full_priority: float = float("inf")
 
 
 class Context(NamedTuple):
@@ -29,26 +34,56 @@ class Context(NamedTuple):
     timeout: float = DEFAULT_TIMEOUT
     ruler: Ruler | None = None
     """Without one, ol:distance is unbound."""
+    started: float | None = None
+    """By `time.monotonic`, for several runs that share one time limit."""
+    default_graphs: tuple[str, ...] = ()
+    named_graphs: tuple[str, ...] = ()
+    """IRIs. If either is given, the two stand in for the query's FROM and FROM NAMED."""
 
 
 class Engine:
     """One worker, started when first needed. An OSError from a query means that the store is unreadable."""
 
     def __init__(self) -> None:
-        self._worker: subprocess.Popen[bytes] | None = None
+        self.limits = Limits()
+        self._worker: WorkerProcess | None = None
+        self._lock = threading.Lock()
+        self._running: WorkerProcess | None = None
+        self._why_stopped: str | None = None
 
     def run(self, store: Path, query: Query, context: Context) -> Results:
-        return Results(*self._ask(store, query, context, None), query.prefixes)
+        results: Results = self._ask(store, query, context)
+        return results
+
+    def converted(
+        self, store: Path, query: Query, context: Context, convert: Callable[[Results], _Converted]
+    ) -> _Converted:
+        """What `convert` makes of the results. It runs in the worker, within the limits, so it must pickle."""
+        converted: _Converted = self._ask(store, query, context, convert=convert)
+        return converted
 
     def images(self, store: Path, query: Filter, context: Context) -> list[Term]:
         """The distinct values of ?image."""
-        values = self._ask(store, query, context, IMAGE_VARIABLE).data.decode().split("\n")
+        lines: str = self._ask(store, query, context, variable=IMAGE_VARIABLE)
         if IMAGE_VARIABLE not in query.variables:  # After the query, so that a syntax error comes first.
             raise OntologyError("The filter must use ?image, as in: ?image ol:view ol:Dorsal")
-        return values
+        return lines.split("\n")
 
-    def _ask(self, store: Path, query: Query, context: Context, variable: str | None) -> Answer:
-        reply = self._exchange(Request(str(store), query.executable(context.bound), query.prefixes, variable), context)
+    def interrupt(self) -> None:
+        """From another thread, stop the query that is running. With none running, nothing happens."""
+        self._stop("The query was interrupted.")
+
+    def close(self) -> None:
+        if self._worker is not None:
+            self._worker.close()
+            self._worker = None
+
+    def _ask(self, store: Path, query: Query, context: Context, **wanted: Any) -> Any:
+        graphs = context.default_graphs, context.named_graphs
+        text = query.executable(context.bound)
+        reply = self._exchange(
+            Request(str(store), text, query.prefixes, self.limits.result_bytes, *graphs, **wanted), context
+        )
         if isinstance(reply, Fault):
             raise query.syntax_error(reply, context.bound)
         if isinstance(reply, OntologyError | OSError):
@@ -57,50 +92,59 @@ class Engine:
             raise OntologyError(f"The query failed: {reply}")
         return reply
 
-    def _exchange(self, request: Request, context: Context) -> Reply:
+    def _exchange(self, request: Request, context: Context) -> object:
+        with self._watched_worker(context) as worker:
+            try:
+                reply = worker.exchange(request)
+                while isinstance(reply, Question):
+                    reply = worker.exchange(context.ruler and getattr(context.ruler, reply.method)(reply.image))
+            except (EOFError, OSError, pickle.UnpicklingError):
+                raise OntologyError(self._why_stopped or worker.cause_of_death()) from None
+            except BaseException:  # Ctrl-C
+                worker.kill()
+                raise
+            return reply
+
+    @contextmanager
+    def _watched_worker(self, context: Context) -> Iterator[WorkerProcess]:
+        """Only within this can the worker be stopped, so a late stop never reaches the next query."""
         timeout = context.timeout
         if not 0 < timeout < threading.TIMEOUT_MAX:
             raise OntologyError(f"The time limit must be a positive number of seconds, not {timeout}.")
-        if self._worker is None or self._worker.poll() is not None:
+        too_long = (
+            f"The query was stopped after {timeout:g} s, its time limit."
+            " Narrow it, or start ontolens with a longer --timeout."
+        )
+        spent = 0 if context.started is None else time.monotonic() - context.started
+        if spent >= timeout:
+            raise OntologyError(too_long)
+        if self._worker is None or not self._worker.is_fit:
             self.close()
-            self._worker = subprocess.Popen(_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        worker, expired = self._worker, threading.Event()
-        assert worker.stdin and worker.stdout
+            self._worker = WorkerProcess(self.limits.memory_bytes)
+        worker, is_over = self._worker, threading.Event()
 
-        def expire() -> None:
-            expired.set()
-            worker.kill()
+        def watch() -> None:
+            left, at_full_priority = timeout - spent, min(self.limits.seconds_at_full_priority, timeout - spent)
+            if not is_over.wait(at_full_priority):
+                worker.lower_priority()
+                if not is_over.wait(left - at_full_priority):
+                    self._stop(too_long)
 
-        timer = threading.Timer(timeout, expire)
-        timer.start()
+        self._why_stopped, self._running = None, worker
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
         try:
-            message: object = request
-            while True:
-                worker.stdin.write(pickle.dumps(message))
-                worker.stdin.flush()
-                reply: Reply | Question = pickle.load(worker.stdout)
-                if not isinstance(reply, Question):
-                    return reply
-                message = context.ruler and getattr(context.ruler, reply.method)(reply.image)
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
-            self.close()
-            if expired.is_set():
-                raise OntologyError(
-                    f"The query was stopped after {timeout:g} s. Narrow it, or raise --timeout."
-                ) from None
-            raise OntologyError("The query was too large or too deeply nested to evaluate.") from error
-        except BaseException:  # Ctrl-C
-            self.close()
-            raise
+            yield worker
         finally:
-            timer.cancel()
+            with self._lock:
+                self._running = None
+            is_over.set()
+            watcher.join()
+            if not worker.is_fit:
+                self.close()
 
-    def interrupt(self) -> None:
-        if worker := self._worker:
-            worker.kill()
-
-    def close(self) -> None:
-        if self._worker is not None:
-            with suppress(BrokenPipeError), self._worker as worker:
-                worker.kill()
-            self._worker = None
+    def _stop(self, why: str) -> None:
+        with self._lock:
+            if self._running is not None:
+                self._why_stopped = self._why_stopped or why
+                self._running.kill()

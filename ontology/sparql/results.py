@@ -26,6 +26,7 @@ class Results:
     """
 
     def __init__(self, is_graph: bool, data: bytes, prefixes: Mapping[str, str]) -> None:
+        """`data` is N-Triples for a graph, and otherwise SPARQL JSON."""
         self.is_graph = is_graph
         self.prefixes = dict(prefixes)
         self.notes: list[str] = []
@@ -67,6 +68,8 @@ class Results:
         formats = _GRAPH_FORMATS if self.is_graph else _TABLE_FORMATS
         if format not in formats:
             raise OntologyError(f"This result cannot be written as {format}. Choose from {', '.join(formats)}.")
+        if format == ("ntriples" if self.is_graph else "json"):
+            return self._data.decode()
         if self.is_graph:
             quads = pyoxigraph.parse(self._data, RdfFormat.N_TRIPLES)
             written = pyoxigraph.serialize(quads, format=_GRAPH_FORMATS[format], prefixes=self.prefixes)

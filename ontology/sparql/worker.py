@@ -10,7 +10,7 @@ import queue
 import signal
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,10 +20,9 @@ from ontology.errors import OntologyError
 from ontology.namespaces import DISTANCE
 from ontology.sparql.distance import Distance
 from ontology.sparql.guard import refuse_service
-from ontology.sparql.syntax import Fault, find_fault
+from ontology.sparql.results import Results
+from ontology.sparql.syntax import find_fault
 from ontology.terms import Term
-
-MAX_RESULT_BYTES = 2**30
 
 _inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
@@ -32,14 +31,13 @@ class Request(NamedTuple):
     store: str
     text: str
     prefixes: Mapping[str, str]
-    variable: str | None
+    most_bytes: int
+    default_graphs: tuple[str, ...]
+    named_graphs: tuple[str, ...]
+    variable: str | None = None
     """Reply with only this variable's distinct values, one term on each line."""
-
-
-class Answer(NamedTuple):
-    is_graph: bool
-    data: bytes
-    """N-Triples for a graph, and otherwise SPARQL JSON."""
+    convert: Callable[[Results], object] | None = None
+    """Reply with what this makes of the results."""
 
 
 class Question(NamedTuple):
@@ -49,13 +47,14 @@ class Question(NamedTuple):
     image: Term
 
 
-Reply = Answer | Fault | Exception
-
-
 class _Capped(io.BytesIO):
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self._most = most
+
     def write(self, data: Any) -> int:
-        if self.tell() > MAX_RESULT_BYTES:
-            raise OntologyError("The result is larger than 1 GiB, which is the limit. Add a LIMIT.")
+        if self.tell() + len(data) > self._most:
+            raise OntologyError(f"The result is larger than {self._most >> 20:,} MiB, which is the limit. Add a LIMIT.")
         return super().write(data)
 
 
@@ -64,8 +63,8 @@ def _open(path: str) -> pyoxigraph.Store:
     return pyoxigraph.Store.read_only(path)
 
 
-def _send(message: Reply | Question) -> None:
-    sys.stdout.buffer.write(pickle.dumps(message))
+def _send(message: object) -> None:
+    pickle.dump(message, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 
 
@@ -74,24 +73,32 @@ def _ask(method: str, image: Term) -> Any:
     return _inbox.get()
 
 
-def answer(request: Request) -> Answer:
+def _dataset(request: Request) -> dict[str, Any]:
+    graphs = {"default_graph": request.default_graphs, "named_graphs": request.named_graphs}
+    return {role: list(map(pyoxigraph.NamedNode, iris)) for role, iris in graphs.items() if any(graphs.values())}
+
+
+def answer(request: Request) -> object:
     refuse_service(request.text, request.prefixes)
     functions: dict[pyoxigraph.NamedNode, Any] = {pyoxigraph.NamedNode(DISTANCE[1:-1]): Distance(_ask)}
-    result = _open(request.store).query(request.text, prefixes=dict(request.prefixes), custom_functions=functions)
+    result = _open(request.store).query(
+        request.text, prefixes=dict(request.prefixes), custom_functions=functions, **_dataset(request)
+    )
     if request.variable and isinstance(result, pyoxigraph.QuerySolutions):
         variable = pyoxigraph.Variable(request.variable)
         if variable not in result.variables:
             raise OntologyError(f"The filter's SELECT must return {variable}.")
-        return Answer(False, "\n".join({str(solution[variable]) for solution in result}).encode())
-    output = _Capped()
+        return "\n".join({str(solution[variable]) for solution in result})
+    output = _Capped(request.most_bytes)
     if isinstance(result, pyoxigraph.QueryTriples):
         result.serialize(output, pyoxigraph.RdfFormat.N_TRIPLES)
     else:
         result.serialize(output, pyoxigraph.QueryResultsFormat.JSON)
-    return Answer(isinstance(result, pyoxigraph.QueryTriples), output.getvalue())
+    results = Results(isinstance(result, pyoxigraph.QueryTriples), output.getvalue(), request.prefixes)
+    return request.convert(results) if request.convert else results
 
 
-def _reply(request: Request) -> Reply:
+def _reply(request: Request) -> object:
     try:
         return answer(request)
     except SyntaxError as error:
@@ -110,7 +117,19 @@ def _listen() -> None:
         os._exit(0)
 
 
-def main() -> None:
+def _cap_memory(most: int) -> None:
+    """RLIMIT_DATA counts the heap, and not mapped files or address space that is only reserved."""
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust aborts when memory runs out.
+        limit, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+        if most and (limit == resource.RLIM_INFINITY or most < limit):
+            resource.setrlimit(resource.RLIMIT_DATA, (most, ceiling))
+
+
+def main(most_memory: int) -> None:
+    _cap_memory(most_memory)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_listen, daemon=True).start()
     while True:

@@ -1,0 +1,30 @@
+"""A collection as a server holds it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ontolens.collection import Collection
+from ontolens.searching.asking import Asker
+from ontology.sparql.engine import Limits
+from ontology.sparql.process import physical_memory
+
+QUERY_LIMITS = Limits(
+    result_bytes=128 * 2**20,
+    memory_bytes=physical_memory() and max(2 * 2**30, physical_memory() // 8),
+    seconds_at_full_priority=1,
+)
+
+
+class ServedCollection(Collection):
+    """Text is never a path, and a query gets a smaller share of the computer, since others wait for theirs."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, names_only=True)
+        self._workspace.engine.limits = QUERY_LIMITS
+
+    @contextmanager
+    def asker(self, timeout: float) -> Iterator[Asker]:
+        """For results that the query's own process writes out, which keeps that work off the server's threads."""
+        with self._workspace.read() as view:
+            yield Asker(view, self._workspace.engine, {}, timeout)
