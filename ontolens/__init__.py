@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ontolens.collection import Collection
     from ontolens.errors import OntolensError
     from ontolens.evaluating.results import Evaluation
+    from ontolens.marking.marks import Mark
     from ontolens.rating.ratings import Ratings
     from ontolens.rating.run import rate
     from ontolens.rating.study import Pair, Study
@@ -20,6 +21,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Iri",
+    "Mark",
     "OntolensError",
     "Pair",
     "Ratings",
@@ -36,6 +38,7 @@ _HOMES = {
     "Hit": "ontolens.searching.hits",
     "Hits": "ontolens.searching.hits",
     "Iri": "ontology.terms",
+    "Mark": "ontolens.marking.marks",
     "OntolensError": "ontolens.errors",
     "Pair": "ontolens.rating.study",
     "Ratings": "ontolens.rating.ratings",

@@ -8,7 +8,7 @@ import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack, overload
+from typing import IO, TYPE_CHECKING, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +30,12 @@ from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
 from ontolens.evaluating.options import EvaluateOptions
 from ontolens.files import StrPath
+from ontolens.marking.marks import Mark, QueryFile, all_marks, mark, marks_of, query_file
 from ontolens.names import Names
 from ontolens.rating.options import RateOptions, study_name
+from ontolens.reports.destinations import destination
 from ontolens.searching.asking import Asker
-from ontolens.searching.conditions import Columns
+from ontolens.searching.conditions import Columns, used_property
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
@@ -194,6 +196,25 @@ class Collection:
         outputs = Outputs(optional_path(report), optional_path(figures))
         return rate_workspace(self._workspace, arguments.paths(*judgments), study, outputs, by, options)
 
+    def ratings(
+        self, study: str = DEFAULT_STUDY, *, report: StrPath | IO[bytes] | None = None, by: str | None = None
+    ) -> "Ratings":
+        """Score a study's judgments as they stand now, with the settings of its last `rate`, and store nothing."""
+        from ontolens.rating.rate import rate_study
+
+        name = study_name(study)
+        with self._workspace.read() as view:
+            grouping = None if by is None else used_property(view, by)
+            least = view.reader.setting("scored", {}).get(name, {}).get("min_consistency")
+            ratings = rate_study(view.reader, name, {"min_consistency": least})
+            if report is not None:
+                from ontolens.reports.complexity_study import report_on_collection
+                from ontolens.reports.page import check_places
+
+                check_places(destination(report), None)
+                report_on_collection(view, ratings, grouping, destination(report), None)
+            return ratings
+
     def predict(
         self, from_: str | None = None, *, study: str | None = None, group: str | Sequence[str] | None = None
     ) -> "PredictReport":
@@ -226,10 +247,42 @@ class Collection:
 
     # Evaluating and learning
 
+    def mark(
+        self,
+        query: StrPath,
+        image: StrPath,
+        relevant: bool | None,
+        *,
+        where: str | None = None,
+        pixel_size: float | None = None,
+    ) -> None:
+        """Mark a hit as relevant or irrelevant to a query, or with None clear its mark, for `evaluate(marks=True)`.
+
+        A query from outside is copied into the collection while it has a mark. `where` and `pixel_size`
+        are those of the search. The last ones given are kept with the query, and Model 2 uses that filter.
+        """
+        with self._workspace.turn(), self._workspace.database.append() as reader:
+            mark(reader, query, image, relevant, where, pixel_size)
+
+    def marks(self, query: StrPath) -> dict[str, bool]:
+        """Whether each marked image is relevant to the query, by name."""
+        with self._workspace.read() as view:
+            return marks_of(view.reader, query)
+
+    def all_marks(self) -> list[Mark]:
+        with self._workspace.read() as view:
+            return all_marks(view.reader)
+
+    def query_file(self, content_hash: str) -> QueryFile | None:
+        """The copy of an outside query that has marks, by the first 32 digits of its SHA-256."""
+        with self._workspace.read() as view:
+            return query_file(view.reader, content_hash)
+
     def evaluate(self, relevant: Columns = None, **options: Unpack[EvaluateOptions]) -> "Evaluation":
         """Measure search with no filter (Model 1), with `filter_by` (Model 2), and with `learn` (Model 3).
 
-        An image is relevant to a query if they share a value of every `relevant` property. Nothing is stored.
+        An image is relevant to a query if they share a value of every `relevant` property, or with `marks`, if
+        it is marked so. Nothing is stored.
         """
         from ontolens.evaluating.evaluate import evaluate
 

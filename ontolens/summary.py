@@ -9,6 +9,7 @@ from ontolens.cache.view import View
 from ontolens.computed import outdated
 from ontolens.errors import OntolensError
 from ontolens.storage.judgments import Ballots, judgment_files, studies
+from ontolens.storage.marks import MarkBook
 from ontolens.storage.records import REMOVABLE_SOURCES, SourceKind
 from ontolens.tables.reading import as_cell
 from ontolens.term_tree import Branch, TermTree
@@ -52,6 +53,9 @@ class Summary:
     judgments: dict[str, int]
     """Their number in each study."""
     judgment_files: dict[str, int]
+    marks: int
+    """Hits marked relevant or irrelevant, those of removed images included."""
+    marked_queries: int
     outdated: list[str]
     """What needs computing again."""
     properties: list[PropertySummary]
@@ -78,6 +82,8 @@ def summarise(view: View) -> Summary:
         sources={source.shown: count for source, count in sources.items() if source.kind in REMOVABLE_SOURCES},
         judgments={study: Ballots(reader, study).count() for study in studies(reader)},
         judgment_files=judgment_files(reader),
+        marks=len(MarkBook(reader).marks()),
+        marked_queries=len(MarkBook(reader).queries()),
         outdated=outdated(reader),
         properties=sorted(summaries, key=lambda each: (not each.term.startswith("ol:"), each.name.casefold())),
     )

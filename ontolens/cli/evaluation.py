@@ -44,7 +44,8 @@ def evaluate(
     qrels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Relevance as marked by eye: TREC qrels, or a table.")
     ] = None,
-    complete: Annotated[bool, typer.Option("--complete", help="What --qrels does not mark is irrelevant.")] = False,
+    marks: Annotated[bool, typer.Option("--marks", help="Relevance as marked on hits in the web app.")] = False,
+    complete: Annotated[bool, typer.Option("--complete", help="What is not marked is irrelevant.")] = False,
     learn: Annotated[bool, typer.Option("--learn", help="Add Model 3, a learned distance, in five folds.")] = False,
     compare: Annotated[
         list[str] | None, typer.Option(metavar="NAMES", help="Other descriptors to try, such as pixels,deep.")
@@ -69,8 +70,8 @@ def evaluate(
     """
     from ontolens.cli.evaluations import print_evaluation
 
-    if per == Per.CLASS and qrels:
-        raise OntolensError("--per class needs the classes of --relevant, and --qrels has none.")
+    if per == Per.CLASS and (qrels or marks):
+        raise OntolensError("--per class needs the classes of --relevant, and marks have none.")
     with opened(collection) as opened_collection:
         evaluation = opened_collection.evaluate(
             relevant,
@@ -78,6 +79,7 @@ def evaluate(
             group=group,
             queries=queries,
             qrels=qrels,
+            marks=marks,
             complete=complete,
             learn=learn,
             compare=compare,

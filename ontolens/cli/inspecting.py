@@ -42,6 +42,8 @@ def info(collection: options.CollectionPath, format: options.FormatOption = Form
             say(f"Judgments: {', '.join(f'{count:,} of {study}' for study, count in summary.judgments.items())}.")
         for source, count in summary.judgment_files.items():
             say(f"  {count:,} in {source}")
+        if summary.marks:
+            say(f"Marks: {summary.marks:,}, on the hits of {counted(summary.marked_queries, 'query')}.")
         if rows:
             say("")
             print_table(table, right=[2])

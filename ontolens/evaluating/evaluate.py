@@ -6,26 +6,42 @@ from ontolens.arguments import optional_path
 from ontolens.cache.view import View
 from ontolens.evaluating.options import EvaluateOptions, check_options
 from ontolens.evaluating.results import Evaluation
-from ontolens.evaluating.running import run
+from ontolens.evaluating.running import Outcome, run
 from ontolens.evaluating.setting_up import set_up
 from ontolens.evaluating.summing_up import Outcomes, sum_up
 from ontolens.evaluating.trec import TrecFiles
+from ontolens.evaluating.trial import Trial
 from ontolens.evaluating.vectors import new_vectors, other_descriptors
+from ontolens.reports.destinations import destination
 from ontolens.searching.conditions import Columns, used_properties
 from ontology.sparql.engine import Engine
+from retrieval.index import Floats
 
 
 def evaluate(view: View, engine: Engine, relevant: Columns, options: EvaluateOptions) -> Evaluation:
     properties = used_properties(view, relevant)
     check_options(options, bool(properties))
-    report, figures, trec = map(optional_path, (options.get("report"), options.get("figures"), options.get("trec")))
+    report, figures = destination(options.get("report")), optional_path(options.get("figures"))
     if report or figures:
         from ontolens.reports.page import check_places
 
         check_places(report, figures)
-    trial, vectors = set_up(view, engine, properties, options)
+    with ExitStack() as stack:
+        trial, vectors = set_up(view, engine, properties, options, stack)
+        outcomes, evaluation = _run_all(view, trial, vectors, options)
+        if report or figures:
+            from ontolens.reports.model_comparison import report_on_evaluation
+
+            report_on_evaluation(view, trial, outcomes, evaluation, report, figures)
+    return evaluation
+
+
+def _run_all(
+    view: View, trial: Trial, vectors: Floats, options: EvaluateOptions
+) -> tuple[dict[str, Outcome], Evaluation]:
+    """Under each descriptor. The outcomes are those of the collection's own."""
     own, others = view.reader.setting("descriptor")["name"], other_descriptors(view, options.get("compare"))
-    k, learn = int(options.get("k") or 10), options.get("learn", False)
+    k, learn, trec = int(options.get("k") or 10), options.get("learn", False), optional_path(options.get("trec"))
     with ExitStack() as stack:
         models = ["model1", *["model2"] * bool(trial.filter), *["model3"] * learn]
         runs = [prefix + model for prefix in ("", *(f"{each}-" for each in others)) for model in models]
@@ -35,9 +51,4 @@ def evaluate(view: View, engine: Engine, relevant: Columns, options: EvaluateOpt
             if files:
                 files.prefix = f"{name}-"
             outcomes[name] = run(trial, new_vectors(view, name, trial.images), k, learn, files)
-        evaluation = sum_up(trial, outcomes, k)
-    if report or figures:
-        from ontolens.reports.model_comparison import report_on_evaluation
-
-        report_on_evaluation(view, trial, outcomes[own], evaluation, report, figures)
-    return evaluation
+        return outcomes[own], sum_up(trial, outcomes, k)

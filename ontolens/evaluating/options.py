@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import IO, TypedDict
 
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
@@ -17,8 +17,10 @@ class EvaluateOptions(TypedDict, total=False):
     """A table of query images and their annotations. Without it, every image is a query in turn."""
     qrels: StrPath | None
     """Relevance as it was marked, in TREC's format or as a table."""
+    marks: bool
+    """Relevance as it is marked in the collection. Without `filter_by`, Model 2 uses the filters kept with them."""
     complete: bool
-    """Whether every image that `qrels` does not mark is irrelevant."""
+    """Whether every image that is not marked is irrelevant."""
     learn: bool
     compare: str | Sequence[str] | None
     """Other descriptors to evaluate on the same queries."""
@@ -28,11 +30,13 @@ class EvaluateOptions(TypedDict, total=False):
     has: str | Sequence[str] | None
     """With `where`, a filter that picks the images that take part."""
     where: str | None
+    timeout: float
+    """For each SPARQL filter."""
     key: str | None
     encoding: str | None
     pixel_size: float | None
     """Of outside queries."""
-    report: StrPath | None
+    report: StrPath | IO[bytes] | None
     figures: StrPath | None
     trec: StrPath | None
     """A folder for the runs and qrels."""
@@ -46,10 +50,12 @@ def check_options(options: EvaluateOptions, has_relevant: bool) -> None:
             isinstance(value, numbers.Integral) and 0 < int(value) < 2**31
         ):
             raise OntolensError(f"--{name} must be a whole number from 1 to two billion, not {value!r}.")
-    if has_relevant == bool(options.get("qrels")):
-        raise OntolensError("Say what is relevant: give either --relevant COLS or --qrels FILE.")
+    if sum(map(bool, (has_relevant, options.get("qrels"), options.get("marks")))) != 1:
+        raise OntolensError("Say what is relevant: give either --relevant COLS, --marks or --qrels FILE.")
+    if options.get("complete") and has_relevant:
+        raise OntolensError("--complete applies to --qrels and --marks, and neither was given.")
     if options.get("learn") and not has_relevant:
-        raise OntolensError("--learn learns from the --relevant columns, and --qrels has none.")
-    for name, needed in (("complete", "qrels"), ("depth", "trec"), ("key", "queries")):
+        raise OntolensError("--learn learns from the --relevant columns, and marks have none.")
+    for name, needed in (("depth", "trec"), ("key", "queries")):
         if options.get(name) and not options.get(needed):
             raise OntolensError(f"--{name.replace('_', '-')} applies to --{needed}, which was not given.")

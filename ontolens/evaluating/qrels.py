@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from ontolens.errors import OntolensError, listed
 from ontolens.evaluating.outside import Outside
 from ontolens.names import Names
+from ontolens.storage.marks import MarkBook
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, lookup_key, without_suffix
 from ontolens.tables.literals import MISSING, parse_number
@@ -27,7 +28,7 @@ _WORDS |= dict.fromkeys(("no", "n", "false", "irrelevant", "not relevant"), Fals
 
 
 def read_qrels(reader: Reader, path: Path, outside: Outside, encoding: str | None) -> Marks:
-    """A query may be a file, relative to this one or to the working folder, or one that is already `outside`."""
+    """A query may be a file: relative to this one or to the working folder, already `outside`, or kept for its marks."""
     names = Names(reader, path.parent)
     listed_before = [(lookup_key(without_suffix(each.name)), each) for each in outside.images]
 
@@ -38,6 +39,8 @@ def read_qrels(reader: Reader, path: Path, outside: Outside, encoding: str | Non
             if base.file(text):
                 return outside.image(text, base)
         if not reader.image_named(text):
+            if kept := MarkBook(reader).outside_named(text):
+                return outside.kept(kept)
             key = lookup_key(without_suffix(text.replace("\\", "/")))
             found = [each for own, each in listed_before if own.startswith(key) or key.startswith(own)]
         if len(found) > 1:

@@ -1,6 +1,7 @@
 """From the user's columns and files to a trial."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ontolens.evaluating.options import EvaluateOptions
 from ontolens.evaluating.outside import Outside
 from ontolens.evaluating.qrels import Marks, read_qrels
 from ontolens.evaluating.query_table import QueryTable
+from ontolens.evaluating.stored_marks import StoredMarks
 from ontolens.evaluating.trial import Marked, Trial
 from ontolens.evaluating.vectors import own_vectors
 from ontolens.grouping import linked, look_alikes
@@ -20,22 +22,27 @@ from ontolens.labels import Known, Labels, known_values, suggestion_mark
 from ontolens.searching.conditions import used_properties
 from ontolens.searching.filtering import select
 from ontolens.storage.records import ImageRecord
-from ontology.sparql.engine import Engine
+from ontology.sparql.engine import DEFAULT_TIMEOUT, Engine
 from ontology.terms import Term
 from retrieval.index import Floats, Rows
 
 
-def set_up(view: View, engine: Engine, relevant: Sequence[Term], options: EvaluateOptions) -> tuple[Trial, Floats]:
-    """The trial, and its images' vectors."""
-    reader, notes, outside = view.reader, list[str](), Outside(view, options.get("pixel_size"))
+def set_up(
+    view: View, engine: Engine, relevant: Sequence[Term], options: EvaluateOptions, stack: ExitStack
+) -> tuple[Trial, Floats]:
+    """The trial, and its images' vectors. The files of the queries that the collection keeps last as `stack` does."""
+    reader, notes, outside = view.reader, list[str](), Outside(view, options.get("pixel_size"), stack)
+    timeout = options.get("timeout", DEFAULT_TIMEOUT)
     filter_by, group = (used_properties(view, each) for each in (options.get("filter_by"), options.get("group")))
     queries, qrels, encoding = optional_path(options.get("queries")), options.get("qrels"), options.get("encoding")
     table = QueryTable(view, queries, outside, options.get("key"), encoding) if queries else None
     marks = read_qrels(reader, Path(qrels).expanduser(), outside, encoding) if qrels else None
+    stored = StoredMarks(view, outside, notes) if options.get("marks") else None
+    marks = stored.marks if stored else marks
     known = {prop: known_values(reader, view.lexicon, prop) for prop in (*relevant, *filter_by, *group)}
     if any(suggestion_mark(prop) in view.predicates for prop in known):
         notes.append("Accepted suggestions are left out, since they are not truth.")
-    chosen, subset = _chosen(view, engine, options)
+    chosen, subset = _chosen(view, engine, options, timeout)
     gallery = _annotated(chosen, relevant, known, "image", notes, view)
     asked = gallery + outside.images
     if table:
@@ -62,16 +69,18 @@ def set_up(view: View, engine: Engine, relevant: Sequence[Term], options: Evalua
     if (sample := options.get("sample")) and sample < len(trial.queries):
         notes.append(f"The queries are a sample of {sample:,}, from {len(trial.queries):,}.")
         trial.queries = np.sort(np.random.default_rng(0).choice(trial.queries, sample, replace=False))
+    if stored and not filter_by:
+        trial.filter = stored.searched(engine, images, trial.queries, timeout)
     _check(trial)
     return trial, vectors
 
 
-def _chosen(view: View, engine: Engine, options: EvaluateOptions) -> tuple[list[ImageRecord], str]:
+def _chosen(view: View, engine: Engine, options: EvaluateOptions, timeout: float) -> tuple[list[ImageRecord], str]:
     if not view.reader.image_count():
         raise OntolensError("There are no images yet.")
     if options.get("where") is None and not options.get("has"):
         return view.reader.all_images(), ""
-    selection = select(view, engine, {"where": options.get("where"), "has": options.get("has")})
+    selection = select(view, engine, {"where": options.get("where"), "has": options.get("has"), "timeout": timeout})
     if not selection.mask.any():
         raise OntolensError(" ".join(selection.notes))
     return view.reader.images_by_id(view.reader.names_in_rows(np.flatnonzero(selection.mask).tolist())), selection.text
@@ -96,7 +105,7 @@ def _annotated(
 
 
 def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complete: bool, is_listed: bool) -> Trial:
-    """The queries are those that the file lists. Unless it marks every pair, it is taken to mark hits alone."""
+    """The queries are those that have marks. Unless every pair has one, they are taken to be of hits alone."""
     placed = [
         (position[one], position[other], mark)
         for (one, other), mark in marks.items()
@@ -105,7 +114,7 @@ def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complet
     marked = Marked([(one, other, mark) for one, other, mark in placed if mark is not None], len(position))
     queries = np.intersect1d(trial.queries, np.array([each[0] for each in placed], np.int64))
     if not len(queries):
-        raise OntolensError("The --qrels file marks none of these images for any of the queries.")
+        raise OntolensError("None of these images is marked for any of the queries.")
     if is_listed and len(queries) < len(trial.queries):
         trial.notes.append(f"Left out {counted(len(trial.queries) - len(queries), 'query')} with no marks.")
     groups = trial.groups

@@ -7,7 +7,7 @@ import numpy as np
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.evaluating.results import TITLES, Difference, Evaluation, Interval, Model, defined, mean, title_of
 from ontolens.evaluating.running import Outcome
-from ontolens.evaluating.trial import Trial
+from ontolens.evaluating.trial import Searched, Trial
 from ontolens.labels import Labels
 from retrieval.index import Floats
 from retrieval.resampling import LEAST_GROUPS, Resampled
@@ -92,7 +92,7 @@ def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
         evaluation.notes.append(f"Left out {counted(len(left_out), 'query')} with nothing relevant. {why}".strip())
     if evaluation.groups < LEAST_GROUPS:
         evaluation.notes.append(f"The queries come from fewer than {LEAST_GROUPS} groups, too few for an interval.")
-    evaluation.notes.extend(_filter_notes(evaluation, second, trial.is_partial) if second else [])
+    evaluation.notes.extend(_filter_notes(evaluation, second, trial) if second else [])
     evaluation.notes.extend(_learning_notes(differences))
     return evaluation
 
@@ -121,7 +121,7 @@ def _model(
     )
 
 
-def _is_circular(filter_: Labels, second: Outcome) -> bool:
+def _is_circular(filter_: Labels | Searched, second: Outcome) -> bool:
     """Whether all that passes the filter is relevant, wherever the filter applies."""
     applies = filter_.is_complete[second.queries]
     return bool(second.candidates[applies].any() and (second.candidates == second.passed)[applies].all())
@@ -155,12 +155,11 @@ def _learning_notes(differences: list[Difference]) -> list[str]:
     return [f"The learned distance is not clearly better: R-precision changes by {gains['r_precision']}.{doubt}"]
 
 
-def _filter_notes(evaluation: Evaluation, second: Outcome, is_partial: bool) -> list[str]:
+def _filter_notes(evaluation: Evaluation, second: Outcome, trial: Trial) -> list[str]:
     notes = []
     if evaluation.unfiltered:
-        notes.append(
-            f"Unfiltered, for lack of a value of {evaluation.filter_by}: {counted(evaluation.unfiltered, 'query')}."
-        )
+        lacking = evaluation.filter_by if isinstance(trial.filter, Searched) else f"value of {evaluation.filter_by}"
+        notes.append(f"Unfiltered, for lack of a {lacking}: {counted(evaluation.unfiltered, 'query')}.")
     if empty := int(np.count_nonzero(second.candidates == 0)):
         notes.append(f"The filter leaves no candidates for {counted(empty, 'query')}, which score 0.")
     if evaluation.is_circular:
@@ -173,7 +172,7 @@ def _filter_notes(evaluation: Evaluation, second: Outcome, is_partial: bool) -> 
             "Every relevant image passes the filter, so Model 2 cannot lose, and its gain has no p-value."
             " It would gain in random order too."
         )
-    elif not is_partial:
+    elif not trial.is_partial:
         share = 1 - second.passed.sum() / second.relevant.sum()
         notes.append(f"The filter removes {share:.1%} of the relevant images, which count as misses.")
     return notes

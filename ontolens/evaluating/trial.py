@@ -1,6 +1,6 @@
 """Who is who in an evaluation: the queries, the gallery, and what is relevant to what."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,6 +35,19 @@ class Marked:
         return np.asarray(self._marks[queries].toarray()[:, others] > 0)
 
 
+class Searched:
+    """A filter for each query that has one, as the images that pass it."""
+
+    heading = "search filter"
+
+    def __init__(self, passing: Mapping[int, Matrix], size: int) -> None:
+        self._passing, self._all = passing, np.ones(size, np.bool_)
+        self.is_complete = np.isin(np.arange(size), list(passing))
+
+    def shared(self, queries: Rows, others: Rows) -> Matrix:
+        return np.array([self._passing.get(query, self._all)[others] for query in queries.tolist()])
+
+
 @dataclass
 class Trial:
     """Images are known by their positions in `images`, whose order settles ties."""
@@ -44,7 +57,7 @@ class Trial:
     gallery: Rows
     groups: Rows
     relevance: Labels | Marked
-    filter: Labels | None = None
+    filter: Labels | Searched | None = None
     grouped_by: str = ""
     subset: str = ""
     """The filter that picked the images, in the user's words."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from ontolens.cache.view import View
 from ontolens.rating.ratings import Ratings
 from ontolens.reports import ratings as parts
+from ontolens.reports.destinations import Destination
 from ontolens.reports.judged_images import JudgedImages
 from ontolens.reports.page import save_page, styled
 from ontology.terms import Term
@@ -20,7 +21,7 @@ def report_on_files(ratings: Ratings, files: Sequence[Path], report: Path | None
 
 
 def report_on_collection(
-    view: View, ratings: Ratings, by: Term | None, report: Path | None, figures: Path | None
+    view: View, ratings: Ratings, by: Term | None, report: Destination, figures: Path | None
 ) -> None:
     reader, images = view.reader, JudgedImages(view, ratings, by)
     with styled():

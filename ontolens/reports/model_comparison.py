@@ -16,6 +16,7 @@ from ontolens.evaluating.trial import Trial
 from ontolens.images.thumbnails import Thumbnails
 from ontolens.labels import Labels
 from ontolens.reports import retrieval_plots as plots
+from ontolens.reports.destinations import Destination
 from ontolens.reports.page import Page, Section, Table, save_page, styled
 from ontolens.reports.plots import short
 from ontolens.storage.records import short_name
@@ -31,7 +32,7 @@ def report_on_evaluation(
     trial: Trial,
     outcomes: Mapping[str, Outcome],
     evaluation: Evaluation,
-    report: Path | None,
+    report: Destination,
     figures: Path | None,
 ) -> None:
     measure, title = next(iter(evaluation.titles.items()))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 
 from ontolens.errors import OntolensError
 from ontolens.files import claimed, replacing
+from ontolens.reports.destinations import Destination, opened
 from ontolens.reports.latex import tabular
 from ontolens.tables.writing import write_csv
 
@@ -33,6 +35,7 @@ _STYLE: Any = {
     "svg.hashsalt": "ontolens",
     "pdf.fonttype": 42,
 }
+_drawing = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -85,25 +88,25 @@ class Page:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Figures are drawn and saved within this."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    """Figures are drawn and saved within this. Threads take turns, since matplotlib's settings and fonts are shared."""
+    with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
-def check_places(report: Path | None, figures: Path | None) -> None:
+def check_places(report: Destination, figures: Path | None) -> None:
     """Before any work, so that a slip in a path costs no time."""
-    if report and report.suffix.lower() not in (".html", ".htm"):
+    if isinstance(report, Path) and report.suffix.lower() not in (".html", ".htm"):
         raise OntolensError(
             f"{report}: a report is an .html file. For SVG, PDF, CSV and LaTeX files, give --figures DIR."
         )
-    if report and (report.is_dir() or not report.parent.is_dir()):
+    if isinstance(report, Path) and (report.is_dir() or not report.parent.is_dir()):
         raise OntolensError(f"{report} cannot be written: it is a folder, or is in one that does not exist.")
     if figures and figures.exists() and not figures.is_dir():
         raise OntolensError(f"{figures} is a file, and --figures takes a folder.")
 
 
-def save_page(page: Page, report: Path | None, figures: Path | None) -> None:
+def save_page(page: Page, report: Destination, figures: Path | None) -> None:
     drawn = dict(section.figure for section in page.sections if section.figure)
     tables = [table for section in page.sections for table in section.tables]
     if page.is_simulated:
@@ -126,7 +129,7 @@ def save_page(page: Page, report: Path | None, figures: Path | None) -> None:
         )
         links = {f"{name}.svg": _data_url("image/svg+xml", content) for name, content in vector.items()}
         links |= {f"{table.name}.csv": _data_url("text/csv", _csv(table)) for table in tables}
-        with replacing(report) as file:
+        with opened(report) as file:
             file.write(environment.get_template("page.html").render(page=page, links=links).encode())
 
 

@@ -12,7 +12,7 @@ from ontolens.images.describing import describe_files, descriptor_named
 from ontolens.progress import track
 from ontolens.restoring.export_file import ExportFile
 from ontolens.storage.records import ImageRecord, SourceKind, VectorRecord
-from ontolens.storage.writer import Writer
+from ontolens.storage.writer import JUDGED_IMAGES, Writer
 from ontology import namespaces as ns
 from ontology.terms import Term
 
@@ -20,7 +20,7 @@ _IN_USE = f"""SELECT 1 FROM triples WHERE {{}} AND source NOT IN
     (SELECT id FROM sources WHERE kind IN ('{SourceKind.IMAGES}', '{SourceKind.INFERENCE}'))"""
 _BARE = f"""SELECT id FROM images WHERE NOT EXISTS ({_IN_USE.format("subject = images.id")})
     AND NOT EXISTS ({_IN_USE.format("predicate IN predicates AND object = images.id")})
-    AND id NOT IN (SELECT left_image FROM judgments UNION SELECT right_image FROM judgments)"""
+    AND id NOT IN ({JUDGED_IMAGES})"""
 _VECTOR = """SELECT made_from, dark, light, vectors.data, extras.data FROM vectors LEFT JOIN extras USING (image)
     WHERE image = ?"""
 
@@ -92,7 +92,7 @@ class Images:
         return [image.name for node, image in self._export.images.items() if node not in self._found]
 
     def _keep_removed(self, node: Term, image: ImageRecord) -> int:
-        """Its judgments wait for it, as they did where they came from."""
+        """Its judgments and marks wait for it, as they did where they came from."""
         writer, facts = self._writer, (image.name, image.content_hash, image.page)
         sql = "SELECT id FROM removed WHERE name = ? AND content_hash IS ? AND page IS ?"
         if known := writer.value(sql, *facts):

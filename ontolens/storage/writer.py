@@ -11,12 +11,15 @@ from urllib.parse import quote
 
 from ontolens.storage.derived import Derived
 from ontolens.storage.inferring import Inference
+from ontolens.storage.marks import MARKED_IMAGES, MarkBook
 from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
 from ontolens.storage.statements import Lines, Outcome, Statements
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.terms import Kind, Term, Triple
+
+JUDGED_IMAGES = f"SELECT left_image FROM judgments UNION SELECT right_image FROM judgments UNION {MARKED_IMAGES}"
 
 
 class Writer(Reader):
@@ -132,7 +135,7 @@ class Writer(Reader):
         return ids
 
     def _returning_id(self, record: ImageRecord) -> int | None:
-        """A judged image that was removed is known again by its content, and gets its judgments back."""
+        """An image that was removed is known again by its content, and gets its judgments and marks back."""
         sql = "SELECT id FROM removed WHERE coalesce(content_hash, name) = ? AND page IS ? ORDER BY name != ?"
         image: int | None = self.value(sql, record.content_hash or record.name, record.page, record.name)
         if image:
@@ -169,19 +172,20 @@ class Writer(Reader):
                 self.rows(f"DELETE FROM {table} WHERE {key} IN (SELECT value FROM json_each(?))", as_json(ids))
 
     def _keep_judgments_of(self, leaving: list[int]) -> None:
-        """Judgments follow the picture: to a copy that stays, or else they wait for its return."""
-        judged = set(self.values("SELECT left_image FROM judgments UNION SELECT right_image FROM judgments"))
+        """Judgments and marks follow the picture: to a copy that stays, or else they wait for its return."""
+        judged = set(self.values(JUDGED_IMAGES))
         heirs, going = {}, set(leaving)
         for image in self.images_by_id(judged & going):
             copies = self.images_with_content(image.content_hash) if image.content_hash else []
             if staying := [each.id for each in copies if each.page == image.page and each.id not in going]:
-                heirs[str(image.id)] = staying[0]
+                heirs[image.id] = staying[0]
             else:
                 row = (image.id, image.name, image.content_hash, image.page)
                 self.rows("INSERT INTO removed VALUES (?, ?, ?, ?)", *row)
         for side in ("left_image", "right_image") if heirs else ():
             sql = f"UPDATE judgments SET {side} = j.value FROM json_each(?) j WHERE {side} = CAST(j.key AS INTEGER)"
             self.rows(sql, json.dumps(heirs))
+        MarkBook(self).pass_on(heirs)
 
     # The end of a write
 

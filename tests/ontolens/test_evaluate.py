@@ -151,7 +151,7 @@ def test_relevance_is_a_shared_asserted_value(collection):
         ({"relevant": "kind", "report": "x.pdf"}, "html"),
         ({"relevant": "kind", "depth": 5}, "applies to --trec"),
         ({"qrels": "missing.txt"}, "missing.txt"),
-        ({}, "--relevant COLS or --qrels"),
+        ({}, "--relevant COLS, --marks or --qrels"),
     ],
 )
 def test_bad_requests(blobs, options, message):

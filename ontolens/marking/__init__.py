@@ -1,0 +1,1 @@
+"""Marking hits as relevant or irrelevant to a query, for `evaluate`."""
