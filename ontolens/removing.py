@@ -10,7 +10,7 @@ from ontolens.storage.writer import Writer
 
 
 def remove_images(writer: Writer, images: Sequence[int]) -> int:
-    """Their judgments are kept but count no more, so the other images' scores are made again."""
+    """Their judgments and marks are kept but count no more, so the other images' scores are made again."""
     writer.remove_images(images)
     if writer.setting("scored"):
         from ontolens.rating.rate import rate_again

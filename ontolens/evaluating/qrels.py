@@ -28,7 +28,7 @@ _WORDS |= dict.fromkeys(("no", "n", "false", "irrelevant", "not relevant"), Fals
 
 
 def read_qrels(reader: Reader, path: Path, outside: Outside, encoding: str | None) -> Marks:
-    """A query may be a file: relative to this one or to the working folder, already `outside`, or kept for its marks."""
+    """A query may be a file: relative to this one or the working folder, already `outside`, or kept with marks."""
     names = Names(reader, path.parent)
     listed_before = [(lookup_key(without_suffix(each.name)), each) for each in outside.images]
 

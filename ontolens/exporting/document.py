@@ -9,6 +9,7 @@ from ontolens.cache.view import View
 from ontolens.exporting import bookkeeping as book
 from ontolens.exporting.bookkeeping import described, node, olx
 from ontolens.exporting.declarations import missing_declarations
+from ontolens.exporting.marks import mark_triples
 from ontolens.exporting.provenance import Provenance
 from ontolens.exporting.settings import portable_settings
 from ontolens.files import Locator, located
@@ -44,6 +45,7 @@ def document(view: View, folder: Path, inferred: bool) -> Iterator[Triple]:
     yield from _images(reader)
     yield from _judgments(reader)
     yield from _sheets(reader, relative)
+    yield from mark_triples(reader)
     for number, (key, value) in enumerate(portable_settings(reader), 1):
         yield from described(node("setting", number), "Setting", name=key, json=json.dumps(value))
     yield from provenance.sources()

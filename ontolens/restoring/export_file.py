@@ -11,6 +11,7 @@ from ontolens.exporting import bookkeeping as book
 from ontolens.exporting.settings import shape_of
 from ontolens.files import Locator
 from ontolens.restoring.judgments import Judgments
+from ontolens.restoring.marks import Marks
 from ontolens.restoring.nodes import Nodes
 from ontolens.restoring.statements import Statements
 from ontolens.storage.records import ImageRecord
@@ -41,6 +42,7 @@ class ExportFile:
         }
         self.settings = dict(map(self._setting, nodes.of_kind("Setting")))
         self.judgments = Judgments(nodes, self.images | self.removed, self._stored)
+        self.marks = Marks(nodes, self.images | self.removed)
         self.statements = Statements(nodes, self._stored, self._locator.stored(path))
         del self._nodes
 

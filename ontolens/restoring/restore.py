@@ -39,6 +39,8 @@ class Restoration:
         if replay.is_stranger:
             report.notes += self._images.adopt()
         added = export.judgments.store(writer, self._images.id_of)
+        if marks := export.marks.store(writer, self._images.id_of):
+            report.notes.append(f"Added {counted(marks, 'mark')}.")
         if replay.is_news:
             report.notes += take_settings(writer, export, self._images) + self._descriptor_notes()
         writer.withdraw_stale()
