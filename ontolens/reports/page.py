@@ -18,11 +18,12 @@ from ontolens.errors import OntolensError
 from ontolens.files import claimed, replacing
 from ontolens.reports.destinations import Destination, opened
 from ontolens.reports.latex import tabular
+from ontolens.reports.style import STYLE
 from ontolens.tables.writing import write_csv
 
 MOST_ROWS_SHOWN = 1000
 
-_STYLE: Any = {
+_FIGURE_STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
@@ -89,7 +90,7 @@ class Page:
 @contextmanager
 def styled() -> Iterator[None]:
     """Figures are drawn and saved within this. Threads take turns, since matplotlib's settings and fonts are shared."""
-    with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _drawing, matplotlib.rc_context(_FIGURE_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
@@ -130,7 +131,7 @@ def save_page(page: Page, report: Destination, figures: Path | None) -> None:
         links = {f"{name}.svg": _data_url("image/svg+xml", content) for name, content in vector.items()}
         links |= {f"{table.name}.csv": _data_url("text/csv", _csv(table)) for table in tables}
         with opened(report) as file:
-            file.write(environment.get_template("page.html").render(page=page, links=links).encode())
+            file.write(environment.get_template("page.html").render(page=page, links=links, style=STYLE).encode())
 
 
 def _saved(figure: Figure, format: str) -> bytes:

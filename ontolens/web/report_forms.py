@@ -1,0 +1,54 @@
+"""What the forms of the Reports pages offer: the collection's own properties, and a first choice among them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ontolens.summary import PropertySummary, Summary
+from ontology.lexicon import fold
+
+_CLASSES = ("ol:shapeClass", "ol:bottomType", "ol:taxon")
+_KNOWN_BEFOREHAND = ("ol:view", "ol:site", "ol:bodyPart")
+_MOST_NUMBERED_CLASSES = 30
+
+
+class Choice(NamedTuple):
+    name: str
+    hint: str
+    is_chosen: bool
+
+
+class Properties:
+    """Those that sort the images into classes or groups: not a measurement, nor a name for each image."""
+
+    def __init__(self, summary: Summary) -> None:
+        self._all = summary.properties
+        self.groups = [each for each in self._all if 1 < each.distinct < each.images and _is_nominal(each)]
+        self.classes = [each for each in self.groups if not each.range or each.distinct <= _MOST_NUMBERED_CLASSES]
+
+    def first_choice(self) -> tuple[list[str], list[str]]:
+        """What is relevant, and what to filter by."""
+        names = {each.term: each.name for each in self.classes}
+        usual = [names[term] for term in _CLASSES if term in names]
+        known = [names[term] for term in _KNOWN_BEFOREHAND if term in names]
+        by_size = sorted(self.classes, key=lambda each: (-each.images, each.distinct))
+        relevant = [*usual, *(each.name for each in by_size if each.name not in known), *known][:1]
+        return relevant, [name for name in known if name not in relevant][:1]
+
+    def choices(self, offered: Sequence[PropertySummary], chosen: Sequence[str]) -> list[Choice]:
+        """An address may name others, in any spelling that the command line takes. Those are offered too."""
+        names = {fold(spelling): each.name for each in self._all for spelling in (each.term, each.name)}
+        parts = (part for text in chosen for part in ([text] if fold(text) in names else text.split(",")))
+        wanted = [names.get(fold(part), part.strip()) for part in parts if part.strip()]
+        hints = {each.name: _hint(each) for each in offered}
+        return [Choice(name, hints.get(name, ""), name in wanted) for name in dict.fromkeys([*hints, *wanted])]
+
+
+def _is_nominal(prop: PropertySummary) -> bool:
+    if prop.range is None:
+        return prop.term not in ("ol:simulated", "ol:complexityUnfamiliar")
+    return prop.name == prop.name.removeprefix("ol:").removeprefix(":") and all(map(float.is_integer, prop.range))
+
+
+def _hint(prop: PropertySummary) -> str:
+    examples = ", ".join(list(prop.values)[:3])
+    return f"{prop.distinct:,} values" + f", such as {examples}" * bool(examples)
