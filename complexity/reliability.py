@@ -1,11 +1,20 @@
 """Split-half reliability: how well the ranking would be repeated by as many judgments again."""
 
+from dataclasses import dataclass
+from math import exp, hypot, sqrt
+
 import numpy as np
 
 from complexity.bradley_terry import TYPICAL_SPREAD, bradley_terry
 from complexity.correlation import pearson
 from complexity.judgments import UNKNOWN, Judgments
 
+ENOUGH = 0.9
+LEAST_PER_IMAGE = 3  # Judgments, below which the halves are too thin for the figure to guide a study.
+
+# Both set by simulation, so that a forecast's range is right about nine times in ten.
+_DOUBT = 1.8  # From the noise in a reliability.
+_MISFIT = 0.2  # From the formula, which fits Bradley-Terry scores only roughly.
 _MOST_SPLITS = 20
 _ENOUGH_IMAGES = 2000  # Summed over the splits: more images need fewer splits for the same precision.
 
@@ -27,3 +36,26 @@ def split_half_reliability(judgments: Judgments, seed: int = 0) -> float | None:
         return None
     mean = max(0.0, float(np.mean(correlations)))
     return 2 * mean / (1 + mean)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    low: int
+    likely: int
+    high: int
+
+
+def judgments_needed(reliability: float, judgments: int, images: int) -> Forecast | None:
+    """How many in all would give a reliability of ENOUGH, by the Spearman-Brown formula.
+
+    None while the reliability is too close to chance to extend.
+
+    >>> judgments_needed(0.75, 1000, 100)
+    Forecast(low=2195, likely=3000, high=4100)
+    """
+    strength = reliability * sqrt(images)
+    if strength < _DOUBT:
+        return None
+    likely = judgments * ENOUGH / (1 - ENOUGH) * (1 - reliability) / reliability
+    spread = hypot(_DOUBT / strength, _MISFIT)
+    return Forecast(*(round(likely * exp(side * spread)) for side in (-1, 0, 1)))

@@ -1,25 +1,24 @@
 """The `rate` operation, on a collection or on files alone."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import replace
 from typing import Any, cast
 
 from complexity.elo import EloSettings
-from ontolens.computed import DEFAULT_STUDY, command, scores_source, source_of, store, study_property
+from ontolens.computed import DEFAULT_STUDY, command, scores_source
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.rating.importing import import_judgments
 from ontolens.rating.options import RateOptions, study_name
 from ontolens.rating.ratings import Ratings, Score
 from ontolens.rating.reading import ImportReport, Sheet
 from ontolens.rating.scoring import rate_tally, score
+from ontolens.rating.storing import Basis, store_scores
 from ontolens.rating.tally import Tally
 from ontolens.rating.versions import History, Match
 from ontolens.storage.judgments import Ballots, Import, Place, Vote, studies
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import SourceKind
 from ontolens.storage.writer import Writer
 from ontology.lexicon import did_you_mean, fold
-from ontology.namespaces import SIMULATED_MARK
 
 
 def chosen_study(sheets: Sequence[Sheet], study: str | None) -> str:
@@ -100,7 +99,8 @@ def rate_collection(writer: Writer, sheets: Sequence[Sheet], study: str, options
     _refuse_empty(imports)
     ratings = rate_study(writer, study, options)
     ratings.imports = imports
-    ratings.notes += _store(writer, study, ratings.scores, ratings.settings, options.get("min_consistency"))
+    basis = Basis.of(writer, study)
+    ratings.notes += store_scores(writer, basis, ratings.scores, ratings.settings, options.get("min_consistency"))
     return ratings
 
 
@@ -109,9 +109,14 @@ def rate_again(writer: Writer, changed: Sequence[str] = ()) -> None:
     gone = writer.withdraw_stale()
     for study, made in writer.setting("scored", {}).items():
         if study in changed or scores_source(study) in gone:
-            settings, tally = stored_settings(writer, study), counted_tally(writer, study)
-            scores = score(tally, list(_names(writer, tally).values()), settings) if len(tally.judgments) else []
-            _store(writer, study, scores, settings, made["min_consistency"])
+            settings, scores = stored_settings(writer, study), scores_as_before(writer, study)
+            store_scores(writer, Basis.of(writer, study), scores, settings, made["min_consistency"])
+
+
+def scores_as_before(reader: Reader, study: str) -> list[Score]:
+    """Of the present judgments, with the settings of the last `rate`."""
+    settings, tally = stored_settings(reader, study), counted_tally(reader, study)
+    return score(tally, list(_names(reader, tally).values()), settings) if len(tally.judgments) else []
 
 
 def tally_of(reader: Reader, study: str) -> Tally:
@@ -146,31 +151,3 @@ def _names(reader: Reader, tally: Tally) -> dict[int, str]:
 def _settings(base: EloSettings, options: RateOptions) -> EloSettings:
     given, kinds = cast(dict[str, Any], options), {"k": float, "start": float, "shuffles": int, "seed": int}
     return replace(base, **{name: kind(given[name]) for name, kind in kinds.items() if given.get(name) is not None})
-
-
-def _store(
-    writer: Writer, study: str, scores: list[Score], settings: EloSettings, min_consistency: float | None
-) -> list[str]:
-    ballots, scored, source = Ballots(writer, study), writer.setting("scored", {}), scores_source(study)
-    made = {"elo": asdict(settings), "min_consistency": min_consistency, "stamp": ballots.stamp()}
-    if scored.get(study) != made:
-        writer.withdraw(source_of(SourceKind.PREDICTION, study_property(study, "complexity")))
-    writer.set_setting("scored", scored | {study: made})
-    whose = f"the study {study}"
-    whose += f", less raters of self-consistency under {min_consistency:g}" if min_consistency is not None else ""
-    whose += SIMULATED_MARK * ballots.has_simulated()
-    methods = {
-        "eloScore": f"{settings}, on the random pairs of {whose}",
-        "eloLow": "the 2.5th percentile over the shuffles",
-        "eloHigh": "the 97.5th percentile over the shuffles",
-        "comparisonCount": "the judgments behind the Elo score",
-        "bradleyTerry": f"Bradley-Terry with ties as half wins, on all pairs of {whose}",
-        "bradleyTerryError": "the standard error of the distance from the mean score",
-    }
-    ids = {image.name: image.id for image in writer.images_by_id(ballots.images())}
-    rows = [
-        (ids[each.name], [*astuple(each)[1:4], each.comparisons or None, each.bradley_terry, each.standard_error])
-        for each in scores
-    ]
-    writer.record_inputs(source, ballots.images())
-    return store(writer, source, {study_property(study, name): text for name, text in methods.items()}, rows)

@@ -13,6 +13,7 @@ from ontolens.rating.options import JudgmentOptions, RateOptions, check_options
 from ontolens.rating.rate import checked_questions, chosen_study, rate_collection, rate_files, rate_study
 from ontolens.rating.ratings import Ratings
 from ontolens.rating.reading import Sheet, read_sheets
+from ontolens.rating.storing import Basis, store_scores
 from ontolens.searching.conditions import used_property
 from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
@@ -64,17 +65,24 @@ def rate_workspace(
         sheets, name = _opened(given, study, outputs, options)
         grouping = None if by is None else used_property(view, by)
         predictions = predictions_in_force(view.reader)
-        if not (sheets or workspace.database.is_writable):
+        basis = None if sheets else Basis.of(view.reader, name)
+        if basis:  # With nothing to import, the fit keeps no rater waiting.
             ratings = rate_study(view.reader, name, options)
-            ratings.notes.append("The collection is read-only, so these scores are not stored.")
+            if not workspace.database.is_writable:
+                ratings.notes.append("The collection is read-only, so these scores are not stored.")
             draw(view.reader, ratings)
-            return ratings
+            if not workspace.database.is_writable:
+                return ratings
     with workspace.write("rate") as writer:
         if sheets:
             asked = writer.setting(f"questions {name}", [""]) if Ballots(writer, name).count() else []
             writer.set_setting(f"questions {name}", checked_questions(sheets, name, asked, study is not None))
-        ratings = rate_collection(writer, sheets, name, options)
-        draw(writer, ratings)  # Within the write, so that a report that fails leaves nothing imported.
+        if basis and basis.holds(writer):
+            least = options.get("min_consistency")
+            ratings.notes += store_scores(writer, basis, ratings.scores, ratings.settings, least)
+        else:
+            ratings = rate_collection(writer, sheets, name, options)
+            draw(writer, ratings)  # Within the write, so that a report that fails leaves nothing imported.
     if predictions:
         from ontolens.predicting.predict import predict_again
 

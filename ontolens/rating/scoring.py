@@ -32,7 +32,7 @@ def rate_tally(
     ratings = Ratings(
         study=study,
         scores=score(tally, named, settings),
-        raters=_raters(everyone, flagged, left_out),
+        raters=rater_figures(everyone, flagged, left_out),
         agreement=_agreement(everyone),
         judgments=len(tally.judgments),
         simulated=everyone.simulated,
@@ -66,7 +66,7 @@ def _optional(value: float) -> float | None:
     return None if isnan(value) else float(value)
 
 
-def _raters(tally: Tally, flagged: Indices, left_out: Indices) -> list[Rater]:
+def rater_figures(tally: Tally, flagged: Indices, left_out: Indices) -> list[Rater]:
     count, own = len(tally.raters), tally.consistency
     made, rest = np.bincount(tally.named.rater, minlength=count), raters.agreement_with_rest(tally.named, count)
     return [

@@ -49,6 +49,12 @@ class Vote(NamedTuple):
 _VOTE = ", ".join(Vote._fields)
 
 
+class Attempt(NamedTuple):
+    id: int
+    counts: bool
+    vote: Vote
+
+
 class Place(NamedTuple):
     path: str
     sheet: str
@@ -97,9 +103,32 @@ class Ballots:
         """The number of judgments that count, and a checksum of which they are."""
         return list(self._select("count(*), coalesce(sum(id), 0)", f"AND {_PRESENT}").fetchone())
 
-    def with_token(self, token: str) -> tuple[int, Vote] | None:
-        row = self._select(f"id, {_VOTE}", "AND token = ?", token).fetchone()
-        return (row[0], Vote._make(row[1:])) if row else None
+    def has_any(self, *, of_present_images: bool = False) -> bool:
+        return self._select("1", f"AND {_PRESENT} LIMIT 1" if of_present_images else "LIMIT 1").fetchone() is not None
+
+    def attempts(self, token: str) -> list[Attempt]:
+        """The verdicts on one pair, oldest first. All but the last were undone."""
+        sql = f"SELECT id, state, {_VOTE} FROM judgments WHERE token = ? AND study = ? ORDER BY id"
+        rows = self._reader.rows(sql, token, self.study)
+        return [Attempt(number, state == State.COUNTED, Vote._make(vote)) for number, state, *vote in rows]
+
+    def after(self, number: int) -> list[tuple[int, int, int, int, bool, bool, str]]:
+        """The id, left, right, outcome, whether random, whether counted, and rater of every later judgment."""
+        sql = """SELECT id, left_image, right_image, outcome, drawn = 'random', state = ?, rater FROM judgments
+            WHERE id > ? AND study = ? ORDER BY id"""
+        return self._reader.rows(sql, State.COUNTED, number, self.study).fetchall()
+
+    def uncounted(self) -> list[int]:
+        return self._reader.values("SELECT id FROM judgments WHERE state != ? AND study = ?", State.COUNTED, self.study)
+
+    def undo(self, number: int) -> None:
+        """It makes no revision, so `undo_count` is what tells other readers."""
+        if self.set_aside([number], State.CORRECTED):
+            self._reader.rows("INSERT OR REPLACE INTO settings VALUES ('undone', ?)", str(self.undo_count() + 1))
+
+    def undo_count(self) -> int:
+        """In all studies."""
+        return int(self._reader.setting("undone", 0))
 
     def add(self, votes: Sequence[Vote]) -> range:
         """Gives their ids."""
@@ -147,6 +176,12 @@ def all_judgments(reader: Reader) -> Iterator[tuple[int, str, State, int | None,
         f"SELECT id, study, state, corrected_by, {_VOTE} FROM judgments ORDER BY id"
     ):
         yield number, study, State(state), corrected_by, Vote._make(vote)
+
+
+def last_judgment(reader: Reader, up_to: int = 2**62) -> tuple[int, str]:
+    """The id and token of the latest in any study, or of the latest up to an id."""
+    sql = "SELECT id, token FROM judgments WHERE id <= ? ORDER BY id DESC LIMIT 1"
+    return reader.rows(sql, up_to).fetchone() or (0, "")
 
 
 def studies(reader: Reader) -> list[str]:

@@ -1,0 +1,80 @@
+"""Storing scores, which may have been fitted before the write began."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from complexity.elo import EloSettings
+from ontolens.computed import scores_source, source_of, store, study_property
+from ontolens.rating.ratings import Score
+from ontolens.storage.judgments import Ballots
+from ontolens.storage.reader import Reader
+from ontolens.storage.records import SourceKind
+from ontolens.storage.writer import Writer
+from ontology.namespaces import SIMULATED_MARK
+
+
+def last_scoring(reader: Reader, study: str) -> dict[str, Any]:
+    """The settings and the stamp of the stored scores. Empty if there have been none."""
+    return dict(reader.setting("scored", {}).get(study, {}))
+
+
+def image_stamp(reader: Reader) -> tuple[int, int]:
+    """Changes whenever an image comes or goes."""
+    return reader.revision().row_count, reader.image_count()
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a fit saw. Scores are stored under its stamp, so votes that came meanwhile leave them behind."""
+
+    study: str
+    stamp: list[int]
+    judged: list[int]
+    ids: dict[str, int]
+    is_simulated: bool
+    surroundings: object
+
+    @classmethod
+    def of(cls, reader: Reader, study: str) -> Self:
+        ballots = Ballots(reader, study)
+        judged = ballots.images()
+        ids = {image.name: image.id for image in reader.images_by_id(judged)}
+        return cls(study, ballots.stamp(), judged, ids, ballots.has_simulated(), _surroundings(reader, study))
+
+    def holds(self, reader: Reader) -> bool:
+        """False if images have come or gone since, or other scores were stored."""
+        return self.surroundings == _surroundings(reader, self.study)
+
+
+def _surroundings(reader: Reader, study: str) -> object:
+    return image_stamp(reader), last_scoring(reader, study)
+
+
+def store_scores(
+    writer: Writer, basis: Basis, scores: list[Score], settings: EloSettings, min_consistency: float | None
+) -> list[str]:
+    """Gives notes for the user."""
+    study, scored, source = basis.study, writer.setting("scored", {}), scores_source(basis.study)
+    made = {"elo": asdict(settings), "min_consistency": min_consistency, "stamp": basis.stamp}
+    if scored.get(study) != made:
+        writer.withdraw(source_of(SourceKind.PREDICTION, study_property(study, "complexity")))
+    writer.set_setting("scored", scored | {study: made})
+    whose = f"the study {study}"
+    whose += f", less raters of self-consistency under {min_consistency:g}" if min_consistency is not None else ""
+    whose += SIMULATED_MARK * basis.is_simulated
+    methods = {
+        "eloScore": f"{settings}, on the random pairs of {whose}",
+        "eloLow": "the 2.5th percentile over the shuffles",
+        "eloHigh": "the 97.5th percentile over the shuffles",
+        "comparisonCount": "the judgments behind the Elo score",
+        "bradleyTerry": f"Bradley-Terry with ties as half wins, on all pairs of {whose}",
+        "bradleyTerryError": "the standard error of the distance from the mean score",
+    }
+    rows = [(basis.ids[each.name], _values(each)) for each in scores]
+    writer.record_inputs(source, basis.judged)
+    return store(writer, source, {study_property(study, name): text for name, text in methods.items()}, rows)
+
+
+def _values(score: Score) -> list[float | None]:
+    elo = [score.elo, score.elo_low, score.elo_high, score.comparisons or None]
+    return [*elo, score.bradley_terry, score.standard_error]
