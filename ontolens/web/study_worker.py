@@ -1,0 +1,66 @@
+"""Fitting in a process of its own, where it holds neither the server's GIL nor its place on the processor."""
+
+import asyncio
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import loky
+from fastapi import HTTPException
+
+from ontolens.collection import Collection
+from ontolens.rating.study import Study
+
+_Result = TypeVar("_Result")
+
+
+class StudyWorker:
+    """Starts when first needed, and does one call at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._turn = asyncio.Lock()
+        self._pool: loky.ProcessPoolExecutor | None = None
+
+    async def run(self, study: str, method: Callable[[Study], _Result]) -> _Result:
+        async with self._turn:
+            self._pool = self._pool or loky.ProcessPoolExecutor(
+                1, initializer=_start, initargs=[os.getpid()], env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            )
+            try:
+                # Shielded, since loky cannot shut down with a cancelled call in its queue.
+                call = asyncio.wrap_future(self._pool.submit(_call, self._path, study, method))
+                result: _Result = await asyncio.shield(call)
+            except BrokenExecutor as error:
+                self.close()
+                raise HTTPException(503, "The process that fits scores died, perhaps for lack of memory.") from error
+            return result
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+
+
+def _call(path: Path, study: str, method: Callable[[Study], _Result]) -> _Result:
+    with Collection(path, names_only=True) as collection:
+        return method(collection.study(study))
+
+
+def _start(server: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the server ends its workers.
+    if os.name == "posix":
+        os.nice(5)
+        threading.Thread(target=_end_with, args=[server], daemon=True).start()
+
+
+def _end_with(server: int) -> None:
+    """A server that is killed cannot end its workers."""
+    while os.getppid() == server:
+        time.sleep(0.5)
+    os._exit(1)
