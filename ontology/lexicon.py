@@ -232,8 +232,11 @@ class Lexicon:
             found = [each for each in found if each in used] or found
         return self._only(words, found)
 
+    def terms_for(self, prop: Term | None) -> list[Term]:
+        return [term for term in self._facts if self._fits(term, prop)]
+
     def labels_for(self, prop: Term | None) -> list[str]:
-        return [self.label(term) for term in self._facts if self._fits(term, prop)]
+        return list(map(self.label, self.terms_for(prop)))
 
     def classes(self) -> set[Term]:
         """The declared classes and SKOS concepts."""

@@ -16,6 +16,10 @@ from ontolens.tables.reading import Holds, Table, as_cell
 Columns = Mapping[str, Iterable[Any]]
 
 
+class Typed(str):
+    """Text from a form. Unlike a program's text, it may turn out to be a number or a date, as a table's cell may."""
+
+
 def import_columns(
     writer: Writer, kind: SourceKind, images: Sequence[ImageRecord], columns: Columns, options: TableOptions
 ) -> AnnotateReport:

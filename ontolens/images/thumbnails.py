@@ -1,18 +1,24 @@
-"""Small copies of images for display, made when first shown and kept in the cache."""
+"""Copies of images for display. The small ones are made when first shown, and kept in the cache."""
 
 import hashlib
+import io
+import numbers
 from contextlib import suppress
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 
 from ontolens.cache.view import View
-from ontolens.files import located, replacing
+from ontolens.errors import OntolensError
+from ontolens.files import StrPath, located, replacing
 from ontolens.images.reading import UnreadableImageError, read_raster
+from ontolens.searching.queries import outside_picture, record_of
 from ontolens.storage.records import ImageRecord
 from retrieval.picture import Picture
 
 SIDE = 256
+_PNG_END = b"IEND\xaeB`\x82"
 
 
 class Thumbnails:
@@ -24,42 +30,50 @@ class Thumbnails:
         self._dark, self._light = view.display_range
 
     def of_picture(self, picture: Picture) -> Image.Image:
-        small = picture.scaled(SIDE / max(picture.pixels.shape[:2]))
-        shown = np.clip((small.rgb - self._dark) / (self._light - self._dark), 0, 1)
-        opacity = np.ones(shown.shape[:2]) if small.valid is None else small.valid
-        return Image.fromarray((np.dstack([shown, opacity]) * 255).round().astype(np.uint8))
+        return _opened(self.encoded(_small(picture)))
 
     def of_image(self, image: ImageRecord) -> Image.Image | None:
         """None if the image has no file, or the file cannot be read."""
-        if image.path is None:
-            return None
+        with suppress(UnreadableImageError):
+            return _opened(self.kept(image))
+        return None
+
+    def kept(self, image: ImageRecord) -> bytes:
         made_from = repr((image.content_hash, image.page, image.levels, self._dark, self._light))
         path = self._folder / f"{hashlib.sha256(made_from.encode()).hexdigest()[:32]}.png"
-        with suppress(OSError, SyntaxError), Image.open(path) as kept:
-            return kept.copy()
-        try:
-            thumbnail = self.of_picture(
-                read_raster(located(self._root, image.path), image.page or 0).picture(image.levels)
-            )
-        except UnreadableImageError:
-            return None
+        with suppress(OSError):
+            if (data := path.read_bytes()).endswith(_PNG_END):
+                return data
+        data = self.encoded(_small(self.whole(image)))
         self._folder.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            thumbnail.save(file, "PNG", compress_level=1)
-        return thumbnail
+            file.write(data)
+        return data
+
+    def whole(self, image: ImageRecord) -> Picture:
+        if image.path is None:
+            raise UnreadableImageError(f"{image.name} is a vector, and has no image file.")
+        return read_raster(located(self._root, image.path), image.page or 0).picture(image.levels)
+
+    def encoded(self, picture: Picture) -> bytes:
+        shown = np.clip((picture.pixels - self._dark) / (self._light - self._dark), 0, 1)
+        shown = shown if picture.valid is None else np.dstack([shown, picture.valid])
+        return bytes(imagecodecs.png_encode((shown * 255).round().astype(np.uint8), level=1))
 
 
-def png(view: View, image: object, side: int) -> bytes:
-    import io
+def _small(picture: Picture) -> Picture:
+    return picture.scaled(SIDE / max(picture.pixels.shape[:2]))
 
-    from ontolens.names import Names
-    from ontolens.searching.queries import read_outside
 
-    thumbnails, out = Thumbnails(view), io.BytesIO()
-    if isinstance(image, str):
-        shown = thumbnails.of_image(Names(view.reader, view.reader.base).image(image))
-    else:
-        shown = thumbnails.of_picture(read_outside(image)[1].picture(None))
-    assert shown
-    shown.save(out, "PNG")
-    return out.getvalue()
+def _opened(data: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(data)).convert("RGBA")
+
+
+def png(view: View, image: StrPath, side: int) -> bytes:
+    if not isinstance(side, numbers.Integral) or side < 1:
+        raise OntolensError(f"side must be a whole number of 1 or more, not {side!r}.")
+    thumbnails, record = Thumbnails(view), record_of(view, image)
+    if record and side == SIDE:
+        return thumbnails.kept(record)
+    picture = thumbnails.whole(record) if record else outside_picture(view, image)[1]
+    return thumbnails.encoded(picture.within(side))

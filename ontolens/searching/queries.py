@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from ontolens.images.reading import Raster
     from retrieval.descriptors.base import Descriptor
+    from retrieval.picture import Picture
 
 ImageArgument: TypeAlias = "StrPath | Image"
 
@@ -35,26 +36,36 @@ class Query(NamedTuple):
 def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float | None) -> list[Query]:
     reader, queries = view.reader, []
     for image in images:
-        names = Names(reader, reader.base if isinstance(image, str) else Path())
-        text = os.fspath(image) if isinstance(image, str | os.PathLike) else None
-        if text is None or ((file := names.file(text)) and not names.at(file)):
-            queries.append(_outside_query(view, image, pixel_size))
-        else:
-            record = names.image(text)
+        if record := record_of(view, image):
             row = reader.row_of(record.id)
             queries.append(
                 Query(QueryImage(record.name, record), reader.described([row], view.dimension).vectors[0], row)
             )
+        else:
+            queries.append(_outside_query(view, image, pixel_size))
     return queries
 
 
+def record_of(view: View, image: ImageArgument) -> ImageRecord | None:
+    """None for an image from outside the collection."""
+    if not isinstance(image, str | os.PathLike):
+        return None
+    text, names = os.fspath(image), Names(view.reader, view.reader.base if isinstance(image, str) else Path())
+    return None if (file := names.file(text)) and not names.at(file) else names.image(text)
+
+
+def outside_picture(view: View, image: ImageArgument) -> tuple[str, "Picture"]:
+    """Its name, and its pixels at the levels of the collection's latest image."""
+    name, raster = read_outside(image)
+    return name, raster.picture(levels_for(raster, view.reader.last_image(), view.reader.root))
+
+
 def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -> Query:
-    """Describe an image at the levels of the collection's latest and, unless told, at the ground resolution."""
+    """Unless told, the image is taken to be at the ground resolution."""
     from ontolens.images.describing import describe_picture, zoom_for
 
-    name, raster = read_outside(image)
+    name, picture = outside_picture(view, image)
     descriptor = own_descriptor(view)
-    picture = raster.picture(levels_for(raster, view.reader.last_image(), view.reader.root))
     zoom = zoom_for(descriptor, pixel_size, view.reader.setting("ground_resolution"))
     return Query(QueryImage(name, picture=picture), describe_picture(descriptor, picture, zoom).astype(np.float64))
 

@@ -272,11 +272,16 @@ class Reader:
             count,
         )
 
+    def rows_named(self, folded: str) -> list[int]:
+        """Of the images whose name holds this text, which is in NFC and case-folded."""
+        sql = "SELECT row FROM images CROSS JOIN vectors ON image = id WHERE instr(lookup, ?)"
+        return self.values(sql, folded)
+
     def last_image(self) -> ImageRecord | None:
         return next(iter(self._images("images ORDER BY id DESC LIMIT 1")), None)
 
     def names_in_rows(self, rows: Iterable[int]) -> dict[int, str]:
-        """By image id."""
+        """By image id, in the order given."""
         return dict(self.rows(f"SELECT images.id, name FROM {_IN_ROWS}", as_json(rows)))
 
     def image_of(self, term: Term) -> ImageRecord | None:

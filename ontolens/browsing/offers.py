@@ -1,0 +1,43 @@
+"""What a form can offer for annotating: the properties, and the values that each has or could have."""
+
+from dataclasses import dataclass
+
+from ontolens.browsing.catalogue import catalogue_of, facet_properties, property_label
+from ontolens.browsing.choices import key_of
+from ontolens.cache.view import View
+from ontolens.tables.reading import as_cell
+from ontology import namespaces as ns
+from ontology.terms import Term
+
+MOST_OFFERS = 3000
+
+
+@dataclass(frozen=True)
+class Offer:
+    label: str
+    name: str
+    term: str
+    images: int
+    """How many have the property."""
+    is_class: bool
+    """Whether its values recur enough for `suggest` to learn them."""
+    values: dict[str, str]
+    """A label for each key that `edit` takes: those in use, and then the other known terms that fit."""
+
+
+def offers(view: View) -> list[Offer]:
+    """The properties in use, and then the unused ones that take terms."""
+    lexicon, used = view.lexicon, facet_properties(view)
+    unused = sorted(set(filter(lexicon.takes_terms, lexicon.properties)) - set(used))
+    return [_offer(view, each) for each in [*used, *unused] if not lexicon.is_computed(each)]
+
+
+def _offer(view: View, prop: Term) -> Offer:
+    lexicon, spread, images = view.lexicon, catalogue_of(view).spread(view, prop), view.holder_count(prop)
+    commonest = spread.ids[(-spread.bins.totals).argsort()[: min(len(spread.ids), MOST_OFFERS)]]
+    values = [each for each in view.reader.texts(commonest.tolist()).values() if each != ns.IMAGE]
+    if lexicon.takes_terms(prop) and lexicon.range(prop):
+        values += [each for each in lexicon.terms_for(prop) if lexicon.kinds(each)][:MOST_OFFERS]
+    labels = {key_of(lexicon, each): as_cell(lexicon.plain(each)) for each in values}
+    is_class = prop != ns.TYPE and 2 <= len(spread.ids) <= images / 5
+    return Offer(property_label(view, prop), lexicon.heading(prop), lexicon.compact(prop), images, is_class, labels)

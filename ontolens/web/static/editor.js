@@ -1,0 +1,86 @@
+// The dialog in which a property gets new values.
+import { api, el, fill } from "./base.js";
+
+const same = (one, other) => one.trim().toLowerCase() === other.trim().toLowerCase();
+
+/** `valuesOf(term)` gives the {key, label} pairs that stand now, if there is one image. `save` gets {property: keys}. */
+export async function editDialog({ title, property = "", valuesOf, save }) {
+  const offers = await api("/api/properties");
+  const called = (offer) => (offers.filter((each) => same(each.label, offer.label)).length > 1 ? offer.term : offer.label);
+  let values = [];
+  const offer = () => offers.find((each) => same(called(each), name.value)) ?? offers.find((each) => [each.name, each.term].includes(name.value.trim()));
+  const known = (words) => Object.entries(offer()?.values ?? {}).filter(([key, label]) => same(label, words) || key === words);
+
+  function take() {
+    const words = value.value.trim();
+    const found = known(words);
+    const [key, label] = found.length === 1 ? found[0] : [words, words];
+    if (words && !values.some((each) => each.key === key)) values.push({ key, label });
+    value.value = "";
+    draw();
+  }
+
+  function draw() {
+    const remove = (gone) => draw((values = values.filter((each) => each !== gone)));
+    fill(chips, values.map((each) => el("span.chip.on", {}, each.label, el("button", { type: "button", "aria-label": `Remove ${each.label}`, onclick: () => remove(each) }, "×"))));
+    const words = value.value.trim();
+    const isNew = words && Object.keys(offer()?.values ?? {}).length > 0 && !known(words).length;
+    const isClearing = !words && !values.length;
+    hint.textContent = [
+      name.value.trim() && !offer() && `“${name.value.trim()}” will be a new property.`,
+      isNew && `“${words}” is not among the values so far.`,
+      !valuesOf && "This replaces what each image has for the property.",
+    ].filter(Boolean).join(" ");
+    submit.textContent = isClearing && name.value.trim() ? "Clear the property" : "Save";
+    submit.disabled = isClearing && !offer();
+  }
+
+  function chooseProperty() {
+    values = valuesOf?.(offer()?.term) ?? [];
+    fill(valueList, [...new Set(Object.values(offer()?.values ?? {}))].map((each) => el("option", { value: each })));
+    draw();
+  }
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    take();
+    submit.disabled = true;
+    try {
+      await save({ [offer()?.term ?? name.value.trim()]: values.map((each) => each.key) });
+      dialog.close();
+    } catch (refusal) {
+      fill(error, refusal.message).hidden = submit.disabled = false;
+    }
+  }
+
+  // Enter in an empty box must not clear a property by accident.
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || value.value.trim() || values.length) return;
+    event.preventDefault();
+    value.focus();
+  };
+  const name = el("input", { list: "known-properties", required: true, autocomplete: "off", value: offers.filter((each) => each.term === property).map(called)[0] ?? property, oninput: chooseProperty, onkeydown });
+  const value = el("input.grow", { list: "known-values", autocomplete: "off", "aria-label": "Value", oninput: draw, onkeydown });
+  const [chips, hint, valueList] = [el("div.row"), el("p.muted.small"), el("datalist", { id: "known-values" })];
+  const [error, submit] = [el("p.error", { hidden: true, role: "alert" }), el("button.primary")];
+  const dialog = el(
+    "dialog",
+    { onclose: () => dialog.remove() },
+    el(
+      "form.stack",
+      { onsubmit },
+      el("h2", {}, title),
+      el("label.field", {}, el("span", {}, "Property"), name),
+      el("div.field", {}, el("span", {}, "Values"), chips, el("div.row", {}, value, el("button", { type: "button", onclick: () => (take(), value.focus()) }, "Add another"))),
+      hint,
+      error,
+      el("div.row", {}, el("span.grow"), el("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit),
+      el("datalist", { id: "known-properties" }, offers.map((each) => el("option", { value: called(each) }))),
+      valueList,
+    ),
+  );
+  document.body.append(dialog);
+  chooseProperty();
+  dialog.showModal();
+  (property ? value : name).focus();
+}

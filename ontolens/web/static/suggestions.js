@@ -1,0 +1,38 @@
+// A value proposed from the nearest annotated images.
+import { Refusal, address, api, counted, el, fill, imagePage, thumbnail } from "./base.js";
+import { picture } from "./tiles.js";
+
+const percent = (share) => `${Math.min(99, Math.round(100 * share))}%`;
+
+/** `parameters` name the image and the property. `accept`, if given, is called with the suggestion. */
+export function suggestion(parameters, { accept, hasFiles = true }) {
+  const box = el("div.suggestion", {}, el("span.muted", {}, "Learning from the annotated images…"));
+  const draw = ({ suggestion: found, examples, accuracy, is_simulated }) =>
+    fill(
+      box,
+      el(
+        "div.row",
+        {},
+        found.value === null
+          ? el("span.grow", {}, el("b", {}, "Unlike anything here."), ` The nearest is ${found.nearest}.`)
+          : el("span.grow", {}, el("b", {}, found.value), ` ${percent(found.confidence)} sure`, found.annotated && el("span.muted", {}, ` · annotated ${found.annotated}`)),
+        accept && found.value !== null && !found.annotated && el("button.primary", { onclick: () => accept(found) }, "Accept"),
+      ),
+      hasFiles && el("div.examples", {}, found.neighbours.map((name) => el("a", { href: imagePage(name), title: name }, picture(thumbnail(name), name)))),
+      el("span.muted.small", {}, `Right for ${percent(accuracy)} of ${counted(examples, is_simulated ? "simulated example" : "example")}, each held out alone. Views of one specimen, or chips side by side, flatter that.`),
+    );
+  api(address("/api/suggestion", parameters)).then(draw, (error) => {
+    if (!(error instanceof Refusal)) throw error;
+    fill(box, el("p.note", {}, error.message));
+  });
+  return box;
+}
+
+/** A menu of the properties that can be suggested. Choosing one adds its suggestion below. */
+export function suggestionMenu(offers, suggest) {
+  const classes = offers.filter((each) => each.is_class);
+  const shown = el("div");
+  const onchange = ({ target }) => fill(shown, target.value && suggest(target.value));
+  const options = classes.map(({ term, label }) => el("option", { value: term }, label));
+  return classes.length > 0 && el("div.field", {}, el("select", { "aria-label": "Suggest a value", onchange }, el("option", { value: "" }, "Suggest a value for…"), options), shown);
+}
