@@ -8,7 +8,7 @@ import typer
 
 from ontolens.cli import options
 from ontolens.cli.options import Format, opened, query_text
-from ontolens.cli.output import print_csv, print_table, warn
+from ontolens.cli.output import print_table, warn
 from ontolens.errors import OntolensError
 from ontology.errors import OntologyError
 
@@ -88,11 +88,12 @@ def sparql(
 
 
 def _print_results(results: "Results", format: SparqlFormat) -> None:
+    from ontolens.searching.sparql_formats import written
     from ontology import terms
     from ontology.lexicon import Lexicon
 
     if format == SparqlFormat.CSV:
-        print_csv([results.variables, *([term and terms.lexical(term) for term in row] for row in results.terms)])
+        print(written(format, results), end="")
     elif format != SparqlFormat.TABLE or results.is_graph:
         print(results.serialize("turtle" if format == SparqlFormat.TABLE else format).rstrip("\n"))
     else:

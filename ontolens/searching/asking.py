@@ -4,13 +4,15 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from ontolens.cache.view import View
+from ontolens.errors import OntolensError
 from ontolens.searching.ruler import ViewRuler
-from ontology.namespaces import IMAGE
+from ontology.namespaces import IMAGE, OWN
 from ontology.sparql.columns import Evaluator
 from ontology.sparql.distance import distance_calls
 from ontology.sparql.engine import Context, Engine
@@ -21,6 +23,8 @@ from ontology.sparql.results import Results
 from ontology.sparql.structure import written
 from ontology.terms import Term
 
+MOST_DISTANCES = 256
+MOST_UNKNOWN_NAMES = 100  # For each, the whole vocabulary is searched for a likely spelling.
 _MOST_NEAREST = 10_000  # Beyond this, listing the images costs about as much as measuring all.
 _WIDENING = 4
 
@@ -61,7 +65,10 @@ class Asker:
         return self._context
 
     def _narrowed(self, query: AnyQuery) -> AnyQuery:
-        calls = list(distance_calls(query, self.bound))
+        self._refuse_many_unknown(query)
+        calls = list(islice(distance_calls(query, self.bound), MOST_DISTANCES + 1))
+        if len(calls) > MOST_DISTANCES:
+            raise OntolensError(f"The query uses ol:distance more than {MOST_DISTANCES} times, which is the limit.")
         for constant in dict.fromkeys(each for call in calls for each in call.constants):
             self.ruler.locate(constant)
         uses = Counter(token.text[1:] for token in query.body if token.kind == "variable") if calls else {}
@@ -75,6 +82,13 @@ class Asker:
                 if images := self._enough_images(query, nearest):
                     narrowed = narrowed.confined(nearest.select.opening, nearest.variable, images)
         return narrowed
+
+    def _refuse_many_unknown(self, query: Query) -> None:
+        view = self.view
+        undefined = (term for term in query.mentioned if term.startswith(OWN, 1) and term not in view.lexicon)
+        unknown = (term for term in undefined if term not in view.predicates and not view.reader.is_value(term))
+        if next(islice(unknown, MOST_UNKNOWN_NAMES, None), None):
+            raise OntolensError(f"The query has more than {MOST_UNKNOWN_NAMES} unknown : names, which is the limit.")
 
     def _enough_images(self, query: Query, nearest: Nearest) -> list[Term] | None:
         """The nearest images, in ever greater numbers until they fill the LIMIT."""

@@ -4,11 +4,12 @@ import hashlib
 import hmac
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
-from ontolens.errors import plain_errors
+_SECRET_BYTES = 32
 
 
 class Keys:
@@ -17,13 +18,24 @@ class Keys:
     def __init__(self, collection: Path, *, renew: bool) -> None:
         folder = platformdirs.user_state_path("ontolens") / "keys"
         file = folder / hashlib.sha256(os.fsencode(collection)).hexdigest()[:32]
-        with plain_errors():
-            self.secret = b"" if renew or not file.exists() else file.read_bytes()
-            if len(self.secret) != 32:
-                self.secret = secrets.token_bytes(32)
+        self.secret = b""
+        self.trouble: str | None = None
+        """Why the secret could not be kept."""
+        if not renew:
+            with suppress(OSError):
+                self.secret = file.read_bytes()
+        if len(self.secret) != _SECRET_BYTES:
+            self.secret = secrets.token_bytes(_SECRET_BYTES)
+            try:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 file.touch(mode=0o600)
                 file.write_bytes(self.secret)
+            except OSError as error:
+                self.trouble = (
+                    f"Cannot write {file}: {error.strerror}. The token and links will not outlive this server."
+                )
+                if renew:
+                    self.trouble += " Earlier ones may work again after a restart."
 
     def _token(self, purpose: str) -> str:
         return hmac.new(self.secret, purpose.encode(errors="replace"), "sha256").hexdigest()[:32]

@@ -6,7 +6,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from ontolens.errors import listed
+from ontolens.web.negotiation import preferred
 from ontolens.web.pages import page
+
+_MOST_CHARACTERS = 4_000
+
+
+def wants_page(request: Request) -> bool:
+    return preferred(request.headers.get("accept", ""), ["application/json", "text/html"]) == "text/html"
 
 
 def refusal(request: Request, error: Exception) -> Response:
@@ -17,7 +24,9 @@ def refusal(request: Request, error: Exception) -> Response:
         faults = [f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors()]
         status, message = 422, f"{listed(faults, '; ')}."
     message = message.encode(errors="replace").decode()  # It may quote a lone surrogate.
-    if "text/html" not in request.headers.get("accept", ""):
+    if len(message) > _MOST_CHARACTERS:  # Or a whole request.
+        message = f"{message[: _MOST_CHARACTERS // 2]} … {message[-_MOST_CHARACTERS // 2 :]}"
+    if not wants_page(request):
         return JSONResponse({"detail": message}, status, headers)
     response = page("refusal.html", message=message, status=status)
     response.status_code = status

@@ -1,11 +1,14 @@
-"""Refusing a request that is too large, before it is read."""
+"""Refusing a request that is too large, before it is read, or whose body stalls."""
 
+from anyio import move_on_after
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ontolens.web import limits
 from ontolens.web.refusals import refusal
+
+MOST_SILENT_SECONDS = 30
 
 
 class SizeLimits:
@@ -16,14 +19,19 @@ class SizeLimits:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        request, received = Request(scope), 0
+        request, received, is_complete = Request(scope), 0, False
         is_upload = scope["path"] == "/api/uploads"
         most = limits.MOST_UPLOAD_BYTES if is_upload else limits.MOST_BODY_BYTES
         too_large = HTTPException(413, f"{'An upload' if is_upload else 'A request'} may hold up to {most >> 20} MiB.")
 
         async def receive_counted() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, is_complete
+            with move_on_after(None if is_complete else MOST_SILENT_SECONDS) as silence:
+                message = await receive()
+            if silence.cancelled_caught:
+                stalled = f"The request's body stalled for {MOST_SILENT_SECONDS} s, which is the limit."
+                raise HTTPException(408, stalled, {"Connection": "close"})
+            is_complete = not message.get("more_body", False)
             received += len(message.get("body", b""))
             if received > most:
                 raise too_large

@@ -53,7 +53,7 @@ class Nearest(NamedTuple):
 
 def nearest_selects(query: Query, calls: Sequence[Call], bound: Mapping[str, Term]) -> Iterator[Nearest]:
     anchored = [call for call in calls if len(call.constants) == len(call.variables) == 1]
-    if anchored and not query.has_base and "FROM" not in _keywords(query.body):
+    if anchored and query.is_short and not query.has_base and "FROM" not in _keywords(query.body):
         for select in _innermost_selects(query.body):
             if found := _as_nearest(query, select, anchored, bound):
                 yield found

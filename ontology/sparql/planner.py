@@ -47,7 +47,7 @@ class _Planner:
         self.introduced = {subject}
 
     def whole(self) -> Plan:
-        _require(not self.query.has_base and "\\" not in self.query.text)
+        _require(self.query.is_short and not self.query.has_base and "\\" not in self.query.text)
         if self.query.is_pattern:
             plan = self.group_body()
         else:

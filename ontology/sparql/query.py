@@ -16,8 +16,10 @@ from ontology.sparql.tokens import Token, resource, tokenize
 from ontology.terms import Term
 
 IMAGE_VARIABLE = "image"
+MAX_NAMESPACE_LENGTH = 500
 
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
+_MOST_SHORT_TOKENS, _MOST_SHORT_LENGTH = 2_000, 50_000
 _Edit = tuple[int, int, str]  # Replace text[start:end].
 
 AnyQuery = TypeVar("AnyQuery", bound="Query")
@@ -41,7 +43,10 @@ class Query:
         self.has_base = False
         self._declared: set[str] = set()
         self._renamed: dict[Term, Term] = {}
-        self.body = self._after_prologue(tokenize(text))
+        tokens = tokenize(text)
+        self.is_short = len(tokens) <= _MOST_SHORT_TOKENS and len(text) <= _MOST_SHORT_LENGTH
+        """Worth taking apart in Python, where no time limit holds. Any other goes whole to Oxigraph."""
+        self.body = self._after_prologue(tokens)
         self.variables = {token.text[1:] for token in self.body if token.kind == "variable"}
         self._insertions: list[_Edit] = [] if base is None else [(0, 0, f"BASE {terms.iri(base)} ")]
         if not self.body:
@@ -52,17 +57,24 @@ class Query:
             )
 
     def _after_prologue(self, tokens: list[Token]) -> list[Token]:
+        start = 0
         while True:
-            match tokens[:3]:
+            match tokens[start : start + 3]:
                 case [Token(keyword="PREFIX"), Token("name", name), Token("iri", iri)] if name.endswith(":"):
+                    if len(iri) - 2 > MAX_NAMESPACE_LENGTH:  # Each name would repeat it.
+                        raise OntologyError(f"A PREFIX may stand for up to {MAX_NAMESPACE_LENGTH} characters.")
                     self.prefixes[name[:-1]] = iri[1:-1]
                     self._declared.add(name[:-1])
-                    tokens = tokens[3:]
+                    start += 3
                 case [Token(keyword="BASE"), Token("iri"), *_]:
                     self.has_base = True
-                    tokens = tokens[2:]
+                    start += 2
                 case _:
-                    return tokens
+                    return tokens[start:]
+
+    @property
+    def gives_graph(self) -> bool:
+        return self.body[0].keyword.startswith(("CONSTRUCT", "DESCRIBE"))
 
     @cached_property
     def mentioned(self) -> list[Term]:
@@ -159,7 +171,7 @@ class Query:
             return f"the prefix {token.text.partition(':')[0]}: is unknown. Add a PREFIX line."
         if token and token.kind == "variable" and token.text[1:] in bound:
             return f"{token.text} is set by bind, so it can stand only where a constant can."
-        if token and token.text in ("'", '"'):
+        if token and token.kind == "unclosed":
             return "this string is not closed."
         if fault.reason and fault.reason != "Prefix not found":
             return f"{fault.reason}."

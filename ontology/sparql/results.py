@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from xml.parsers import expat
 
 import pyoxigraph
 from pyoxigraph import QueryResultsFormat, RdfFormat
@@ -76,4 +77,17 @@ class Results:
         else:
             result = pyoxigraph.parse_query_results(self._data, QueryResultsFormat.JSON)
             written = result.serialize(format=_TABLE_FORMATS[format])
+        if format == "xml":
+            _check_xml(written or b"")
         return (written or b"").decode()
+
+
+def _check_xml(document: bytes) -> None:
+    """Oxigraph writes even what XML cannot hold."""
+    try:
+        expat.ParserCreate(namespace_separator=" ").Parse(document, True)
+    except expat.ExpatError as error:
+        raise OntologyError(
+            "This result cannot be written as XML: it has a control character, or a property whose IRI does not end"
+            " in a name. Choose another format."
+        ) from error

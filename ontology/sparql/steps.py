@@ -8,6 +8,7 @@ from ontology.sparql.query import IMAGE_VARIABLE, Filter
 from ontology.sparql.structure import JOINS, Part, Pattern, as_select, groups_in, joined, parts_of
 
 _PLAIN_HEAD = re.compile(rf"(?i:DISTINCT )?(\*|[?$]{IMAGE_VARIABLE})(?i: WHERE)?")
+_MOST_PARTS = 100
 _NO_CONDITIONS = ("OPTIONAL", "BIND")
 
 
@@ -24,10 +25,13 @@ class Step(NamedTuple):
 
 
 def steps_of(query: Filter) -> list[Step]:
-    """A SELECT with modifiers is one step."""
+    """A SELECT with modifiers is one step, and so is a filter of very many parts."""
     select = None if query.is_pattern else as_select(query.body)
     is_plain = select and not select.modifiers and _PLAIN_HEAD.fullmatch(" ".join(each.text for each in select.head))
-    parts = _filters_in_place(parts_of(select.body if select and is_plain else query.body))
+    parts = parts_of(select.body if select and is_plain else query.body)
+    if len(parts) > _MOST_PARTS or not query.is_short:
+        return [Step(parts, parts, parts)]
+    parts = _filters_in_place(parts)
     ends = [
         end
         for end, part in enumerate(parts, 1)

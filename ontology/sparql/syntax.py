@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pyoxigraph
 
-from ontology.sparql.tokens import tokenize
+from ontology.sparql.tokens import scan
 
 # Longer than any keyword, and then a character that ends no query: so nothing is ever evaluated.
 _DEAD_END = " " * 40 + "\n\x01"
@@ -32,7 +32,7 @@ def find_fault(text: str, prefixes: Mapping[str, str], error: SyntaxError) -> Fa
             return not line or int(line[1]) <= beginning.count("\n") + 1
         return False
 
-    tokens = tokenize(text)
+    tokens = list(scan(text))
     first = bisect_left(tokens, True, key=lambda token: is_hopeless(text[: token.end]))
     reason = re.search(r"(?:expected|one of|,) ([A-Z]\w* \w[^,\[]+)", " ".join(str(error).split()))
     return Fault(tokens[first].start if first < len(tokens) else None, reason[1] if reason else None)
