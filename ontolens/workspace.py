@@ -55,7 +55,7 @@ class Workspace:
     def read(self) -> Iterator[View]:
         with self.turn(), self.database.read() as reader:
             if self._view is None or self._view.revision != reader.revision():
-                self._view = View(reader, self.cache)
+                self._view = View(reader, self.cache, self._view)
             yield self._view
 
     @contextmanager

@@ -1,5 +1,6 @@
-"""Each property's values in a form that is quick to count under any filter. One revision's is kept in memory."""
+"""Each property's values in a form that is quick to count under any filter."""
 
+import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,27 +49,23 @@ class Spread:
     """A property's bins are its distinct values, or for numbers the bars of a histogram over `span`."""
 
     bins: Bins
-    holders: Mask
+    holders: NDArray[np.intp]
+    """The rows that have a value."""
     ids: NDArray[np.intp]
     span: tuple[float, float] | None = None
     is_whole: bool = False
 
 
-class Catalogue:
-    def __init__(self) -> None:
-        self._spreads: dict[Term, Spread] = {}
-
-    def spread(self, view: View, prop: Term) -> Spread:
-        if prop not in self._spreads:
-            self._spreads[prop] = _spread(view.column(prop), view.holders(prop))
-        return self._spreads[prop]
+_spreads: dict[int, Spread] = {}  # By the id of their column, for as long as that lives.
+_hierarchy = Latest[Hierarchy]()
 
 
-_catalogue, _hierarchy = Latest[Catalogue](), Latest[Hierarchy]()
-
-
-def catalogue_of(view: View) -> Catalogue:
-    return _catalogue.under(view.revision.token, Catalogue)
+def spread_of(view: View, prop: Term) -> Spread:
+    key = id(column := view.column(prop))
+    if key not in _spreads:
+        _spreads[key] = _spread(column, np.flatnonzero(view.holders(prop)))
+        weakref.finalize(column, _spreads.pop, key)
+    return _spreads[key]
 
 
 def hierarchy_of(view: View) -> Hierarchy:
@@ -91,8 +88,8 @@ def property_label(view: View, prop: Term) -> str:
     return (lexicon.label(prop) if lexicon.facts(prop, ns.LABEL) else lexicon.local_name(prop)).replace("_", " ")
 
 
-def _spread(column: Column, holders: Mask) -> Spread:
-    repeats = len(column.rows) > int(np.count_nonzero(holders))
+def _spread(column: Column, holders: NDArray[np.intp]) -> Spread:
+    repeats = len(column.rows) > len(holders)
     if len(column.rows) and column.is_number.all():
         numbers = column.numbers
         least, most = float(numbers.min()), float(numbers.max())

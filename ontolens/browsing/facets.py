@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from ontolens.browsing.catalogue import Counts, Spread, catalogue_of, facet_properties, hierarchy_of, property_label
+from ontolens.browsing.catalogue import Counts, Spread, facet_properties, hierarchy_of, property_label, spread_of
 from ontolens.browsing.choices import Bounds, Choice, Chosen, key_of, read_choices, sparql_for
 from ontolens.cache.view import View
 from ontolens.searching.conditions import find_property
@@ -89,8 +89,8 @@ def facets(view: View, engine: Engine, options: FacetOptions) -> Facets:
 
 
 def _facet(view: View, prop: Term, mask: Mask, choice: Choice | None) -> Facet:
-    lexicon, spread = view.lexicon, catalogue_of(view).spread(view, prop)
-    counts, lacking = spread.bins.counts(mask), int(np.count_nonzero(mask & ~spread.holders))
+    lexicon, spread = view.lexicon, spread_of(view, prop)
+    counts, lacking = spread.bins.counts(mask), int(np.count_nonzero(mask) - np.count_nonzero(mask[spread.holders]))
     facet = Facet(
         property_label(view, prop), lexicon.heading(prop), lexicon.compact(prop), lexicon.is_computed(prop), lacking
     )

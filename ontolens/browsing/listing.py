@@ -48,19 +48,22 @@ def browse(view: View, engine: Engine, options: BrowseOptions) -> Listing:
     rows = np.flatnonzero(selection.mask)
     if named := options.get("named"):
         rows = rows[np.isin(rows, reader.rows_named(unicodedata.normalize("NFC", named).casefold()))]
+    total = len(rows)
     if sort := options.get("sort"):
-        rows = _sorted(view, rows, sort, options.get("descending", False))
+        rows = _sorted(view, rows, sort, options.get("descending", False), None if limit is None else offset + limit)
     names = reader.names_in_rows(rows[offset:][:limit].tolist())
     annotations = reader.annotations(names)
     entries = [Entry(name, shown_annotations(annotations[image], view.lexicon)) for image, name in names.items()]
-    return Listing(len(rows), entries, selection.notes)
+    return Listing(total, entries, selection.notes)
 
 
-def _sorted(view: View, rows: NDArray[np.intp], words: str, descending: bool) -> NDArray[np.intp]:
-    """Of several values, the one that comes first counts."""
+def _sorted(view: View, rows: NDArray[np.intp], words: str, descending: bool, needed: int | None) -> NDArray[np.intp]:
+    """At least the first `needed`. Of an image's several values, the one that comes first counts."""
     column = view.column(find_property(view, words))
     if len(column.rows) and not column.is_number.any():
         raise OntolensError(f"Images can be sorted by a number, and {words} holds none.")
     keys = np.full(view.row_count, np.inf)
     np.fmin.at(keys, column.rows, -column.numbers if descending else column.numbers)
+    if needed is not None and needed < len(rows):
+        rows = rows[keys[rows] <= np.partition(keys[rows], needed)[needed]]
     return rows[np.argsort(keys[rows], kind="stable")]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ontolens.browsing.catalogue import catalogue_of, facet_properties, property_label
+from ontolens.browsing.catalogue import facet_properties, property_label, spread_of
 from ontolens.browsing.choices import key_of
 from ontolens.cache.view import View
 from ontolens.tables.reading import as_cell
@@ -33,7 +33,7 @@ def offers(view: View) -> list[Offer]:
 
 
 def _offer(view: View, prop: Term) -> Offer:
-    lexicon, spread, images = view.lexicon, catalogue_of(view).spread(view, prop), view.holder_count(prop)
+    lexicon, spread, images = view.lexicon, spread_of(view, prop), view.holder_count(prop)
     commonest = spread.ids[(-spread.bins.totals).argsort()[: min(len(spread.ids), MOST_OFFERS)]]
     values = [each for each in view.reader.texts(commonest.tolist()).values() if each != ns.IMAGE]
     if lexicon.takes_terms(prop) and lexicon.range(prop):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ontolens.cache.generations import Base, current
 from ontolens.storage.reader import Reader
+from ontolens.storage.records import Revision
 from ontology.sparql.columns import Column
 from ontology.terms import Term
 
@@ -14,7 +15,26 @@ _ENTRY = np.dtype([("image", "<i4"), ("row", "<i4"), ("value", "<i4"), ("kind", 
 _FIELDS = ("number", "image", "row", "value", "kind")  # Widest first, so that each array is aligned.
 
 
-def load_column(cache: Path, reader: Reader, predicate: Term) -> Column:
+class Loaded:
+    """A column in use, with what has been worked out from it. It serves for as long as writes leave it alone."""
+
+    def __init__(self, arrays: np.ndarray, revision: Revision) -> None:
+        self._arrays = arrays
+        self.revision = revision
+        self.column = Column(arrays["row"], arrays["value"], arrays["kind"], arrays["number"])
+        self.values: frozenset[Term] | None = None
+        self.literals: dict[str, list[Term]] | None = None
+        self.holder_count: int | None = None
+
+    def is_unchanged(self, reader: Reader, predicate: Term, changed: list[int]) -> bool:
+        """Given the subjects that have changed since its revision."""
+        now = np.fromiter(reader.column_entries(predicate, changed), _ENTRY)
+        places = np.flatnonzero(np.isin(self._arrays["image"], changed))
+        before = zip(self.column.rows[places].tolist(), self.column.values[places].tolist(), strict=True)
+        return sorted(before) == sorted(now[["row", "value"]].tolist())
+
+
+def load_column(cache: Path, reader: Reader, predicate: Term) -> Loaded:
     def build(path: Path, base: Base | None) -> None:
         changed = reader.changed_since(base.revision) if base else None
         entries = np.fromiter(reader.column_entries(predicate, changed), _ENTRY)
@@ -34,7 +54,7 @@ def load_column(cache: Path, reader: Reader, predicate: Term) -> Column:
         arrays = np.empty(0, _ENTRY)
     else:
         arrays = current(cache / "columns" / str(predicate_id), reader, build, _open)
-    return Column(arrays["row"], arrays["value"], arrays["kind"], arrays["number"])
+    return Loaded(arrays, reader.revision())
 
 
 def _open(path: Path) -> np.ndarray:

@@ -7,12 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from ontolens.cache.columns import load_column
+from ontolens.cache.columns import Loaded, load_column
 from ontolens.cache.generations import discard
 from ontolens.cache.graph import load_graph
 from ontolens.cache.vectors import Space
 from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
+from ontolens.storage.records import Revision
 from ontology.lexicon import Lexicon, fold
 from ontology.namespaces import (
     COMPLEXITY,
@@ -29,21 +30,20 @@ from ontology.sparql.columns import Column, Mask
 from ontology.terms import Term, is_literal, lexical
 
 _Result = TypeVar("_Result")
+_MOST_COMPARED = 2000  # With more changed images than this, a column is quicker loaded anew.
 
 
 class View:
-    """Good for any read transaction that sees the same revision."""
+    """Good for any read transaction that sees the same revision. It takes over the `earlier` view's columns."""
 
-    def __init__(self, reader: Reader, cache: Path) -> None:
+    def __init__(self, reader: Reader, cache: Path, earlier: "View | None" = None) -> None:
         self.reader = reader
         self.cache = cache
         self.revision = reader.revision()
         self.row_count = self.revision.row_count
         self.dimension: int = reader.setting("dimension", 0)
-        self._columns: dict[Term, Column] = {}
-        self._values: dict[Term, frozenset[Term]] = {}
-        self._literals: dict[Term, dict[str, list[Term]]] = {}
-        self._holder_counts: dict[Term, int] = {}
+        self._columns: dict[Term, Loaded] = earlier._columns if earlier else {}
+        self._changes: dict[Revision, list[int] | None] = {}
         self._only_images: dict[tuple[Term, Term | None], bool] = {}
 
     @cached_property
@@ -99,19 +99,34 @@ class View:
         return self.holders(NAME)
 
     def column(self, predicate: Term) -> Column:
-        if predicate not in self._columns:
-            self._columns[predicate] = load_column(self.cache, self.reader, predicate)
-        return self._columns[predicate]
+        return self._loaded(predicate).column
+
+    def _loaded(self, predicate: Term) -> Loaded:
+        loaded = self._columns.get(predicate)
+        if loaded and loaded.revision != self.revision:
+            changed = self._changed_since(loaded.revision)
+            if changed is not None and loaded.is_unchanged(self.reader, predicate, changed):
+                loaded.revision = self.revision
+        if not loaded or loaded.revision != self.revision:
+            loaded = self._columns[predicate] = load_column(self.cache, self.reader, predicate)
+        return loaded
+
+    def _changed_since(self, revision: Revision) -> list[int] | None:
+        """None if they are many, or the revision is of another history."""
+        if revision not in self._changes:
+            is_ancestor = self.reader.revision(revision.number) == revision
+            changed = self.reader.changed_since(revision, _MOST_COMPARED + 1)
+            self._changes[revision] = changed if is_ancestor and len(changed) <= _MOST_COMPARED else None
+        return self._changes[revision]
 
     def term_id(self, term: Term) -> int | None:
         return self.reader.term_id(term)
 
     def values(self, predicate: Term) -> frozenset[Term]:
         """The distinct values that images have for a property, inferred ones included."""
-        if predicate not in self._values:
-            ids = np.unique(self.column(predicate).values).tolist()
-            self._values[predicate] = frozenset(self.reader.texts(ids).values())
-        return self._values[predicate]
+        if (loaded := self._loaded(predicate)).values is None:
+            loaded.values = frozenset(self.reader.texts(np.unique(loaded.column.values).tolist()).values())
+        return loaded.values
 
     def members(self, kind: Term, predicate: Term) -> list[Term]:
         """The individuals of a class that images have as values of a property, as a reef may be a habitat."""
@@ -121,11 +136,12 @@ class View:
 
     def literals(self, predicate: Term) -> dict[str, list[Term]]:
         """A property's literal values, by their folded text."""
-        if predicate not in self._literals:
-            found = self._literals[predicate] = {}
+        if (loaded := self._loaded(predicate)).literals is None:
+            found: dict[str, list[Term]] = {}
             for term in filter(is_literal, self.values(predicate)):
                 found.setdefault(fold(lexical(term)), []).append(term)
-        return self._literals[predicate]
+            loaded.literals = found
+        return loaded.literals
 
     def holders(self, predicate: Term) -> Mask:
         mask = np.zeros(self.row_count, np.bool_)
@@ -133,9 +149,9 @@ class View:
         return mask
 
     def holder_count(self, predicate: Term) -> int:
-        if predicate not in self._holder_counts:
-            self._holder_counts[predicate] = int(np.count_nonzero(self.holders(predicate)))
-        return self._holder_counts[predicate]
+        if (loaded := self._loaded(predicate)).holder_count is None:
+            loaded.holder_count = int(np.count_nonzero(self.holders(predicate)))
+        return loaded.holder_count
 
     def only_images_have(self, predicate: Term, value: Term | None) -> bool:
         """Whether nothing but images has this value of a property, or with None any value."""

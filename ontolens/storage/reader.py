@@ -66,8 +66,8 @@ class Reader:
         sql = "SELECT number, token, row_count FROM revisions WHERE number <= ? ORDER BY number DESC LIMIT 1"
         return Revision(*(self.rows(sql, 2**62 if number is None else number).fetchone() or (0, "", 1)))
 
-    def changed_since(self, revision: Revision) -> list[int]:
-        return self.values("SELECT subject FROM changes WHERE revision > ?", revision.number)
+    def changed_since(self, revision: Revision, limit: int = -1) -> list[int]:
+        return self.values("SELECT subject FROM changes WHERE revision > ? LIMIT ?", revision.number, limit)
 
     def setting(self, key: str, default: Any = None) -> Any:
         stored = self.value("SELECT value FROM settings WHERE key = ?", key)

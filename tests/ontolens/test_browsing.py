@@ -187,3 +187,15 @@ def test_with_names_only_text_opens_no_file(chips):
             with refused(chips, "no image in the collection"):
                 call("secret.png")
         assert len(served.search(Path("secret.png"))) == 4
+
+
+def test_an_edit_rewrites_only_the_columns_that_it_changes(points):
+    points.facets()
+    before = set(Path("collection/cache/columns").glob("*/*"))
+    points.edit("p4", {"view": "ventral"})
+    assert counts(facet(points, "view").values) == {"Dorsal": 3, "Ventral": 3}
+    points.facets()
+    assert len(set(Path("collection/cache/columns").glob("*/*")) - before) == 1
+    points.add_vectors(["p0", "p6"], [[9.0, 0], [6.0, 0]])  # A new vector has a new row in every column.
+    found = facet(points, "view", chosen={"bottomType": ["Fine ripples", None]})
+    assert (counts(found.values), found.lacking) == ({"Dorsal": 2, "Ventral": 0}, 1)
