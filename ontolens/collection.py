@@ -35,7 +35,7 @@ from ontolens.names import Names
 from ontolens.rating.options import RateOptions, study_name
 from ontolens.reports.destinations import destination
 from ontolens.searching.asking import Asker
-from ontolens.searching.conditions import Columns, used_property
+from ontolens.searching.conditions import Columns
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
@@ -197,23 +197,18 @@ class Collection:
         return rate_workspace(self._workspace, arguments.paths(*judgments), study, outputs, by, options)
 
     def ratings(
-        self, study: str = DEFAULT_STUDY, *, report: StrPath | IO[bytes] | None = None, by: str | None = None
+        self,
+        study: str = DEFAULT_STUDY,
+        *,
+        min_consistency: float | None = None,
+        report: StrPath | IO[bytes] | None = None,
+        by: str | None = None,
     ) -> "Ratings":
         """Score a study's judgments as they stand now, with the settings of its last `rate`, and store nothing."""
-        from ontolens.rating.rate import rate_study
+        from ontolens.reports.current_ratings import current_ratings
 
-        name = study_name(study)
         with self._workspace.read() as view:
-            grouping = None if by is None else used_property(view, by)
-            least = view.reader.setting("scored", {}).get(name, {}).get("min_consistency")
-            ratings = rate_study(view.reader, name, {"min_consistency": least})
-            if report is not None:
-                from ontolens.reports.complexity_study import report_on_collection
-                from ontolens.reports.page import check_places
-
-                check_places(destination(report), None)
-                report_on_collection(view, ratings, grouping, destination(report), None)
-            return ratings
+            return current_ratings(view, study_name(study), min_consistency, destination(report), by)
 
     def predict(
         self, from_: str | None = None, *, study: str | None = None, group: str | Sequence[str] | None = None

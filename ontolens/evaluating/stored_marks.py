@@ -59,5 +59,5 @@ class StoredMarks:
 
 def _filter_note(filters: Mapping[int, str]) -> str:
     uses = Counter(" ".join(text.split()) for text in filters.values())
-    shown = [f"{{ {text} }} for {counted(count, 'query')}" for text, count in uses.most_common()]
+    shown = [f"{{{text}}} for {counted(count, 'query')}" for text, count in uses.most_common()]
     return f"Model 2 uses the last filter under which each query's hits were marked: {listed(shown, '; ')}."

@@ -27,5 +27,6 @@ def report_on_collection(
     with styled():
         sections = [images.samples(), parts.ranking(ratings), images.boxes(), parts.raters(ratings)]
         sections += [images.metrics(), images.sweep()]
-        page = parts.page(ratings, reader.root.name, images.is_simulated, images.notes, list(filter(None, sections)))
+        place = f"Collection: {reader.root.name}"
+        page = parts.page(ratings, place, images.is_simulated, images.notes, list(filter(None, sections)))
         save_page(page, report, figures)

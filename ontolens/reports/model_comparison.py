@@ -148,7 +148,7 @@ def _extremes(view: View, trial: Trial, outcomes: Mapping[str, Outcome], evaluat
             for each in zip(outcome.hits[place].tolist(), outcome.marks[place].tolist(), strict=True)
             if each[0] >= 0
         ]
-        about = f"{evaluation.models[model].title}, {title} {outcome.measures[measure][place]:.2f}"
+        about = f"{evaluation.models[model].title}, {title} = {outcome.measures[measure][place]:.2f}"
         name = short(evaluation.queries[place], 60)
         name += f" ({short(evaluation.classes[place], 50)})" if evaluation.classes else ""
         return f"{about}: {name}", [tile(int(outcome.queries[place]), None), *hits]

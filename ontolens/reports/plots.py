@@ -25,11 +25,13 @@ def short(text: str, most: int = 22) -> str:
 
 def chips(tiles: Sequence[tuple[Image.Image, str, str]]) -> Figure:
     """Each picture has a title above it and a name below."""
-    figure = Figure((WIDTH, 2.15))
+    figure = Figure((WIDTH, 2.3))
     for axes, (picture, title, name) in zip(
         figure.subplots(1, max(6, len(tiles))), [*tiles, *[(None, "", "")] * 6], strict=False
     ):
-        axes.set(xticks=[], yticks=[], title=short(title), frame_on=False)
+        axes.set(
+            xticks=[], yticks=[], title="\n".join(short(part, 18) for part in title.rsplit(", ", 1)), frame_on=False
+        )
         axes.set_xlabel(short(name), color=GREY, fontsize=7.5)
         if picture:
             axes.imshow(np.asarray(picture), interpolation="none")

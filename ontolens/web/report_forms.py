@@ -1,5 +1,6 @@
 """What the forms of the Reports pages offer: the collection's own properties, and a first choice among them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,9 @@ from ontolens.summary import PropertySummary, Summary
 from ontology.lexicon import fold
 
 _CLASSES = ("ol:shapeClass", "ol:bottomType", "ol:taxon")
-_KNOWN_BEFOREHAND = ("ol:view", "ol:site", "ol:bodyPart")
+_VIEW = "ol:view"
+_GROUP = re.compile(r"(specimen|transect)[ _]?(id|no|number)?$", re.IGNORECASE)
+_KNOWN_BEFOREHAND = (_VIEW, "ol:site", "ol:bodyPart")
 _MOST_NUMBERED_CLASSES = 30
 
 
@@ -25,14 +28,17 @@ class Properties:
         self.groups = [each for each in self._all if 1 < each.distinct < each.images and _is_nominal(each)]
         self.classes = [each for each in self.groups if not each.range or each.distinct <= _MOST_NUMBERED_CLASSES]
 
-    def first_choice(self) -> tuple[list[str], list[str]]:
-        """What is relevant, and what to filter by."""
+    def first_choice(self) -> dict[str, list[str]]:
+        """As in the haptoral bar study, a class is of one view, and Model 2 knows the view."""
         names = {each.term: each.name for each in self.classes}
         usual = [names[term] for term in _CLASSES if term in names]
         known = [names[term] for term in _KNOWN_BEFOREHAND if term in names]
         by_size = sorted(self.classes, key=lambda each: (-each.images, each.distinct))
         relevant = [*usual, *(each.name for each in by_size if each.name not in known), *known][:1]
-        return relevant, [name for name in known if name not in relevant][:1]
+        filter_by = [name for name in known if name not in relevant][:1]
+        relevant += [name for name in filter_by if name == names.get(_VIEW)]
+        group = [each.name for each in self.groups if _GROUP.search(each.name) and each.name not in relevant]
+        return {"relevant": relevant, "filter_by": filter_by, "group": group[:1]}
 
     def choices(self, offered: Sequence[PropertySummary], chosen: Sequence[str]) -> list[Choice]:
         """An address may name others, in any spelling that the command line takes. Those are offered too."""
@@ -44,9 +50,11 @@ class Properties:
 
 
 def _is_nominal(prop: PropertySummary) -> bool:
+    if prop.name.startswith(("ol:", ":")):  # So are those headed that ontolens computes.
+        return False
     if prop.range is None:
-        return prop.term not in ("ol:simulated", "ol:complexityUnfamiliar")
-    return prop.name == prop.name.removeprefix("ol:").removeprefix(":") and all(map(float.is_integer, prop.range))
+        return min(prop.values.values()) < prop.images  # Else all have one value, and the rest are inferred from it.
+    return all(map(float.is_integer, prop.range))
 
 
 def _hint(prop: PropertySummary) -> str:

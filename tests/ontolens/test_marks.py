@@ -54,7 +54,7 @@ def test_measures_by_hand_with_the_filter_that_was_in_force(points, cli):
     }
     assert (result.models["model1"]["map"], result.unfiltered) == (None, 1)
     printed = cli("evaluate", "collection", "--marks", "-k", 2)
-    assert f"hits were marked: {{ {DORSAL} }} for 1 query" in printed.err
+    assert f"hits were marked: {{{DORSAL}}} for 1 query" in printed.err
     assert "Unjudged share of the top 2" in printed.out
     by_view = cli("evaluate", "collection", "--marks", "--filter-by", "view", "-k", 2, "--format", "json").out
     assert json.loads(by_view)["models"]["model2"]["precision"] == 0.5  # Now p5 finds p2 and p0, both unjudged.

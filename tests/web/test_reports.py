@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from studies import vote_rows, write_votes
@@ -16,7 +17,10 @@ from ontolens.web import limits
 
 @pytest.fixture
 def judged(ripples):
-    ripples.rate(write_votes("votes.csv", vote_rows(range(0, 30, 4), 80)), shuffles=10)
+    fickle = [
+        f"r4,c0,c{n},{winner}" for n in range(1, 11) for winner in (("left", "right") if n % 2 else ("right", "left"))
+    ]
+    ripples.rate(write_votes("votes.csv", vote_rows(range(0, 30, 4), 60) + fickle), shuffles=10)
     return ripples
 
 
@@ -25,6 +29,10 @@ def test_the_json_is_that_of_the_command_line(judged, serve, cli):
     printed = cli("evaluate", "collection", "--relevant", "bottomType", "--filter-by", "site", "-k", 3, "--format=json")
     assert client.get("/api/evaluation?relevant=bottomType&filter_by=site&k=3").json() == json.loads(printed.out)
     assert client.get("/api/ratings").json() == json.loads(cli("rate", "collection", "--format=json").out)
+    strict = client.get("/api/ratings?min_consistency=0.1").json()
+    assert any(each["left_out"] for each in strict["raters"])
+    assert strict == json.loads(cli("rate", "collection", "--min-consistency", 0.1, "--format=json").out)
+    assert client.get("/api/ratings").json() == strict
 
 
 def test_reports_show_new_votes_and_marks_and_need_no_write_lock(judged, serve):
@@ -70,6 +78,21 @@ def test_no_parameter_names_a_file(ripples, serve):
     assert not any(Path(name).exists() for name in ("r.html", "f", "t"))
 
 
+def test_the_first_choice_is_that_of_the_study(collection, serve):
+    annotations = {
+        "genus": "AABB",
+        "shape class": "UUVV",
+        "view": ["dorsal", "ventral"] * 2,
+        "Specimen ID": [1, 1, 2, 2],
+    }
+    annotations |= {"body part": ["Haptoral bar"] * 4, "length": [1.5, 1.5, 2.5, 3.5], "label": "abcd"}
+    collection.add_vectors(list("abcd"), np.eye(4), {name: list(values) for name, values in annotations.items()})
+    boxes = re.findall(r'"checkbox" name="(\w+)" value="(.+?)"( checked)?', serve(collection).get("/reports").text)
+    assert {value for name, value, _ in boxes if name == "relevant"} == {"genus", "shapeClass", "view", "Specimen ID"}
+    ticked = [f"{name}={value}" for name, value, is_ticked in boxes if is_ticked]
+    assert ticked == ["relevant=shapeClass", "relevant=view", "filter_by=view", "group=Specimen ID"]
+
+
 def test_pages_say_what_a_collection_lacks(collection, serve):
     client = serve(collection)
     for path, words in (("models", "Nothing says what is relevant yet"), ("complexity", "No judgments yet")):
@@ -82,7 +105,6 @@ def test_choosing_reading_and_downloading_reports(judged, serve, page):
     page.goto(f"{serve(judged).base_url}/reports")
     report, show = page.frame_locator("iframe"), page.get_by_role("button", name="Show the report").first
     page.get_by_label("Hits marked in the search").check()
-    page.locator("[name=filter_by][value=site]").uncheck()
     show.click()
     expect(report.get_by_role("heading", name="Model 1 against Model 2")).to_be_visible(timeout=60_000)
     assert page.url.endswith("/reports/models?marks=true&k=10")
@@ -102,4 +124,7 @@ def test_choosing_reading_and_downloading_reports(judged, serve, page):
     page.goto(page.url.replace("complexity", "models?relevant=bottomtype&group=ol:site"))
     expect(page.get_by_role("alert")).to_contain_text("“Hold out together” puts them all in one group", timeout=60_000)
     expect(page.locator("[name=relevant][value=bottomType]")).to_be_checked()
+    page.locator("[name=relevant][value=bottomType]").uncheck()
+    show.click()
+    expect(page.locator("form").get_by_role("alert")).to_contain_text("Tick a property")
     assert "status of 400" in page.errors.pop()  # Chromium logs every refusal.

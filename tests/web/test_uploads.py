@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -71,7 +72,10 @@ def test_a_refusal_names_the_users_file_and_keeps_nothing(chips, serve):
         (b"name,view\n", "is not an image"),
         (b"II*\0 and no more", "cannot be read"),
         (encoded(noise(1))[:900], "cannot be read"),
-        (tiff(np.stack([noise(1), noise(2)])), "has 2 pages"),
+        (tiff(np.stack([noise(1), noise(2)])), "has several pages"),
+        (tiff(np.zeros((100, 2, 2), np.uint8)), "has several pages"),
+        (encoded(noise(1), "GIF", save_all=True, append_images=[Image.fromarray(noise(2))]), "has several pages"),
+        (tiff(noise(1) / 7), "holds float64 values"),
         (png_claiming(6000), "has more than 25 million pixels"),
         (png_claiming(12_000), "has more than 25 million pixels"),
         (png_claiming(100_000), "has more than 25 million pixels"),
@@ -80,7 +84,7 @@ def test_a_refusal_names_the_users_file_and_keeps_nothing(chips, serve):
         answer = upload(client, content, "mine.png")
         assert answer.status_code == 400
         assert answer.json()["detail"].startswith(f"mine.png {cause}")
-        assert "/" not in answer.json()["detail"]
+        assert not re.search("/|--", answer.json()["detail"])
     assert list(folder_of(client).iterdir()) == []
 
 

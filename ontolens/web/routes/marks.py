@@ -17,8 +17,8 @@ router = APIRouter(prefix="/api", tags=["Marks"])
 
 
 class Asked(BaseModel):
-    like: str | None = Field(None, description="The query, by its name in the collection.")
-    upload: str | None = Field(None, description="The query, by the id of an upload.")
+    like: str | None = Field(default=None, description="The query, by its name in the collection.")
+    upload: str | None = Field(default=None, description="The query, by the id of an upload.")
 
     async def query(self, uploads: Uploads) -> str | Path:
         if bool(self.like) == bool(self.upload):
@@ -31,8 +31,10 @@ class NewMark(Asked):
 
     image: str = Field(description="The hit's name.")
     relevant: StrictBool | None = Field(description="null clears the mark.")
-    where: str | None = Field(None, description="The search's filter, as a SPARQL pattern over ?image, for Model 2.")
-    pixel_size: float | None = Field(None, description="Of an upload, in metres, if the search gave one.")
+    where: str | None = Field(
+        default=None, description="The search's filter, as a SPARQL pattern over ?image, for Model 2."
+    )
+    pixel_size: float | None = Field(default=None, description="Of an upload, in metres, if the search gave one.")
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
+from complexity.raters import LEAST_CONSISTENCY
 from ontolens.collection import Collection
 from ontolens.computed import DEFAULT_STUDY
 from ontolens.evaluating.results import Evaluation
+from ontolens.rating.ratings import Ratings
 from ontolens.reports.style import STYLE
 from ontolens.web import limits
 from ontolens.web.pages import page
@@ -29,13 +31,17 @@ _PAGE_POLICY = (  # The frame that shows a report inherits this, so it allows th
 
 
 class Comparison(BaseModel):
-    relevant: list[str] = Field([], description="An image is relevant if it shares these properties with the query.")
-    marks: bool = Field(False, description="Relevance as it was marked on hits, in place of `relevant`.")
-    complete: bool = Field(False, description="With `marks`: what is not marked is irrelevant.")
-    filter_by: list[str] = Field([], description="Model 2 keeps the images that share these with the query.")
-    group: list[str] = Field([], description="Images that share one of these are never each other's candidates.")
-    learn: bool = Field(False, description="Add Model 3, a learned distance.")
-    k: int = Field(10, ge=1, lt=2**31, description="The cut-off for precision, recall and F.")
+    relevant: list[str] = Field(
+        default=[], description="An image is relevant if it shares these properties with the query."
+    )
+    marks: bool = Field(default=False, description="Relevance as it was marked on hits, in place of `relevant`.")
+    complete: bool = Field(default=False, description="With `marks`: what is not marked is irrelevant.")
+    filter_by: list[str] = Field(default=[], description="Model 2 keeps the images that share these with the query.")
+    group: list[str] = Field(
+        default=[], description="Images that share one of these are never each other's candidates."
+    )
+    learn: bool = Field(default=False, description="Add Model 3, a learned distance.")
+    k: int = Field(default=10, ge=1, lt=2**31, description="The cut-off for precision, recall and F.")
 
     def evaluate(self, collection: Collection, timeout: float, report: IO[bytes] | None = None) -> Evaluation:
         sample = max(1, limits.MOST_COMPARED_PAIRS // max(1, len(collection)))
@@ -44,7 +50,15 @@ class Comparison(BaseModel):
 
 class Complexity(BaseModel):
     study: str = DEFAULT_STUDY
-    by: str = Field("", description="The property that groups the box plot; by default the site or the bottom type.")
+    by: str = Field(
+        default="", description="The property that groups the box plot; by default the site or the bottom type."
+    )
+    min_consistency: float | None = Field(
+        default=None, ge=-1, le=1, description="Leave out raters below this; by default, as the last `rate` did."
+    )
+
+    def rate(self, collection: Collection, report: IO[bytes] | None = None) -> Ratings:
+        return collection.ratings(self.study, min_consistency=self.min_consistency, report=report, by=self.by or None)
 
 
 @router.get("/api/evaluation")
@@ -62,16 +76,16 @@ async def evaluation_report(site: TheSite, asked: Annotated[Comparison, Query()]
 
 
 @router.get("/api/ratings")
-async def ratings(site: TheSite, study: str = DEFAULT_STUDY) -> dict[str, Any]:
+async def ratings(site: TheSite, asked: Annotated[Complexity, Query()]) -> dict[str, Any]:
     """A study's scores and raters from all its judgments so far, as `rate --format json` gives them."""
-    return await site.computing.run(lambda collection: collection.ratings(study).to_dict())
+    return await site.computing.run(lambda collection: asked.rate(collection).to_dict())
 
 
 @router.get("/api/ratings.html", response_class=HTMLResponse)
 async def ratings_report(site: TheSite, asked: Annotated[Complexity, Query()]) -> HTMLResponse:
     """The complexity study, as one self-contained file."""
     report = io.BytesIO()
-    await site.computing.run(lambda collection: collection.ratings(asked.study, report=report, by=asked.by or None))
+    await site.computing.run(lambda collection: asked.rate(collection, report))
     return HTMLResponse(report.getvalue(), headers={"Content-Security-Policy": _DOCUMENT_POLICY})
 
 
@@ -95,12 +109,11 @@ async def _page(site: Site, kind: str | None, comparison: Comparison, complexity
     summary = await site.reading.run(Collection.info)
     properties, studies = Properties(summary), {name: count for name, count in summary.judgments.items() if count}
     if not (comparison.relevant or comparison.marks):
-        relevant, filter_by = properties.first_choice()
-        first = {"relevant": relevant, "marks": not relevant, "filter_by": comparison.filter_by or filter_by}
-        comparison = comparison.model_copy(update=first)
-    study = complexity.study
-    if study == DEFAULT_STUDY and study not in studies:
-        study = next(iter(studies), study)
+        first = properties.first_choice()
+        given = comparison.model_dump(exclude_defaults=True)
+        comparison = Comparison.model_validate({**first, "marks": not first["relevant"], **given})
+    if complexity.study == DEFAULT_STUDY and DEFAULT_STUDY not in studies:
+        complexity.study = next(iter(studies), DEFAULT_STUDY)
     response = page(
         "report.html" if kind else "reports.html",
         site=site,
@@ -109,8 +122,8 @@ async def _page(site: Site, kind: str | None, comparison: Comparison, complexity
         properties=properties,
         comparison=comparison,
         studies=studies,
-        study=study,
-        by=complexity.by,
+        judged=complexity,
+        least_consistency=LEAST_CONSISTENCY,
     )
     response.headers["Content-Security-Policy"] = _PAGE_POLICY
     return response

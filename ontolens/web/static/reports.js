@@ -8,15 +8,20 @@ function matchRelevance(form) {
   }
 }
 
+/** Marks bring their own filters, which one that was ticked for classes would overrule unnoticed. */
+function resetFilter(form) {
+  for (const box of form.querySelectorAll("[name=filter_by]")) {
+    box.checked = box.defaultChecked && $("[name=marks]:checked", form).defaultChecked;
+  }
+}
+
 function dropEmpty({ formData }) {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 }
 
-function showError(form, message) {
-  const shown = $(".error", form);
-  shown.hidden = !message;
-  // The server's messages name the command line's options.
-  shown.textContent = message.replace(/--([a-z][a-z-]*)/g, (flag, option) => {
+/** The server's messages name the command line's options. */
+function inFormsWords(form, message) {
+  return message.replace(/--([a-z][a-z-]*)/g, (flag, option) => {
     const field = $(`[data-option="${option}"]`, form);
     return field ? `“${field.getAttribute("aria-label")}”` : flag;
   });
@@ -25,7 +30,7 @@ function showError(form, message) {
 function isComplete(form) {
   const data = new FormData(form);
   const lacksClass = form.elements.marks && !data.has("marks") && !data.has("relevant");
-  showError(form, lacksClass ? "Tick at least one property that makes a class." : "");
+  Object.assign($(".error", form), { hidden: !lacksClass, textContent: "Tick a property that makes the classes." });
   return !lacksClass;
 }
 
@@ -42,8 +47,8 @@ async function showReport(form) {
     Object.assign($("#download"), { href: URL.createObjectURL(file), download: form.dataset.file, hidden: false });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    showError(form, error.message);
     $("#failed").hidden = false;
+    $("#failed .error").textContent = inFormsWords(form, error.message);
   } finally {
     $("#waiting").hidden = true;
   }
@@ -52,7 +57,11 @@ async function showReport(form) {
 for (const form of document.forms) {
   form.addEventListener("formdata", dropEmpty);
   form.addEventListener("submit", (event) => isComplete(form) || event.preventDefault());
-  form.addEventListener("change", () => matchRelevance(form));
+  form.addEventListener("change", ({ target }) => {
+    if (target.name !== "marks") return;
+    matchRelevance(form);
+    resetFilter(form);
+  });
   matchRelevance(form);
   if ($("#sheet")) showReport(form);
 }
