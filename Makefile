@@ -21,6 +21,7 @@ benchmark: .venv/installed-test
 	$(BIN)/python benchmarks/complexity_speed.py
 	$(BIN)/python benchmarks/evaluate_speed.py
 	$(BIN)/python benchmarks/incremental.py
+	$(BIN)/python benchmarks/web_latency.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'

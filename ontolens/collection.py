@@ -25,6 +25,7 @@ from ontolens.arguments import check_keywords, optional_path
 from ontolens.browsing.details import Details, details
 from ontolens.browsing.facets import FacetOptions, Facets, facets
 from ontolens.browsing.listing import BrowseOptions, Listing, browse
+from ontolens.browsing.offers import Offer, offers
 from ontolens.cache.view import View
 from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
@@ -409,7 +410,7 @@ class Collection:
             return sorted(selected_names(view, self._workspace.engine, filters).values())
 
     def browse(self, **options: Unpack[BrowseOptions]) -> Listing:
-        """A stretch of the images that pass the filter, by name or by a numeric property."""
+        """A stretch of the images that pass the filter, in the order of adding or by a numeric property."""
         check_keywords(options, BrowseOptions)
         with self._workspace.read() as view:
             return browse(view, self._workspace.engine, options)
@@ -425,8 +426,13 @@ class Collection:
         with self._workspace.read() as view:
             return details(view, os.fspath(image))
 
+    def offers(self) -> list[Offer]:
+        """For a form: the properties that `edit` can set, and the values that each has or could have."""
+        with self._workspace.read() as view:
+            return offers(view)
+
     def picture(self, image: StrPath, *, side: int = 256) -> bytes:
-        """A PNG of an image or of an outside file, no larger than `side`, stretched as the whole collection is."""
+        """A PNG of an image or of an outside file, stretched for display: a thumbnail, or no larger than `side`."""
         from ontolens.images.thumbnails import png
 
         with self._workspace.read() as view:

@@ -60,6 +60,7 @@ def demo(
 
     say("\nTry next:\n")
     for arguments in (
+        ["serve", survey],
         ["info", survey],
         ["search", survey, "chip-004", "--has", "bottomType=Coral,Clutter", "--sheet", folder / "coral.png"],
         ["search", survey, "chip-132", "--has", "bottomType=Ripples", "--has", "complexity>1100"],

@@ -75,5 +75,7 @@ def png(view: View, image: StrPath, side: int) -> bytes:
     thumbnails, record = Thumbnails(view), record_of(view, image)
     if record and side == SIDE:
         return thumbnails.kept(record)
-    picture = thumbnails.whole(record) if record else outside_picture(view, image)[1]
+    picture = (
+        thumbnails.whole(record) if record else outside_picture(image, view.reader.last_image(), view.reader.root)[1]
+    )
     return thumbnails.encoded(picture.within(side))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -10,7 +11,7 @@ import numpy as np
 from complexity.dynamic_range import Levels
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
-from ontolens.files import StrPath, located
+from ontolens.files import StrPath, content_hash, located
 from ontolens.names import Names
 from ontolens.searching.hits import QueryImage
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from retrieval.picture import Picture
 
 ImageArgument: TypeAlias = "StrPath | Image"
+_SHOWN_SIDE = 256  # Of the copy of an outside image that is kept for sheets.
 
 
 class Query(NamedTuple):
@@ -54,20 +56,38 @@ def record_of(view: View, image: ImageArgument) -> ImageRecord | None:
     return None if (file := names.file(text)) and not names.at(file) else names.image(text)
 
 
-def outside_picture(view: View, image: ImageArgument) -> tuple[str, "Picture"]:
-    """Its name, and its pixels at the levels of the collection's latest image."""
+def outside_picture(image: ImageArgument, like: ImageRecord | None, root: Path) -> tuple[str, "Picture"]:
+    """Its name, and its pixels at the levels of an image of the collection."""
     name, raster = read_outside(image)
-    return name, raster.picture(levels_for(raster, view.reader.last_image(), view.reader.root))
+    return name, raster.picture(levels_for(raster, like, root))
 
 
 def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -> Query:
-    """Unless told, the image is taken to be at the ground resolution."""
-    from ontolens.images.describing import describe_picture, zoom_for
+    """At the levels of the collection's latest image and, unless told, at the ground resolution."""
+    from ontolens.images.describing import zoom_for
 
-    name, picture = outside_picture(view, image)
-    descriptor = own_descriptor(view)
-    zoom = zoom_for(descriptor, pixel_size, view.reader.setting("ground_resolution"))
-    return Query(QueryImage(name, picture=picture), describe_picture(descriptor, picture, zoom).astype(np.float64))
+    reader, descriptor = view.reader, own_descriptor(view)
+    zoom = zoom_for(descriptor, pixel_size, reader.setting("ground_resolution"))
+    how = (descriptor.name, zoom, reader.last_image(), reader.root)
+    if isinstance(image, str | os.PathLike):
+        return _described_file(os.fspath(image), content_hash(image), *how)
+    return _described(image, *how)
+
+
+def _described(image: ImageArgument, descriptor: str, zoom: float, like: ImageRecord | None, root: Path) -> Query:
+    from ontolens.images.describing import describe_picture, descriptor_named
+
+    name, picture = outside_picture(image, like, root)
+    vector = describe_picture(descriptor_named(descriptor), picture, zoom).astype(np.float64)
+    return Query(QueryImage(name, picture=picture.within(_SHOWN_SIDE)), vector)
+
+
+@lru_cache(maxsize=32)
+def _described_file(
+    path: str, _content: str, descriptor: str, zoom: float, like: ImageRecord | None, root: Path
+) -> Query:
+    """One file is often searched with under filter after filter."""
+    return _described(path, descriptor, zoom, like, root)
 
 
 def own_descriptor(view: View) -> "Descriptor":

@@ -199,3 +199,19 @@ def test_an_edit_rewrites_only_the_columns_that_it_changes(points):
     points.add_vectors(["p0", "p6"], [[9.0, 0], [6.0, 0]])  # A new vector has a new row in every column.
     found = facet(points, "view", chosen={"bottomType": ["Fine ripples", None]})
     assert (counts(found.values), found.lacking) == ({"Dorsal": 2, "Ventral": 0}, 1)
+
+
+def test_an_outside_file_that_changes_is_described_again(chips):
+    for name in "ab":
+        Path("query.png").write_bytes(Path(f"chips/{name}.png").read_bytes())
+        assert chips.search("query.png")[0].name == f"chips/{name}.png"
+
+
+def test_a_form_is_offered_known_terms_that_fit(points):
+    offers = {each.term: each for each in points.offers()}
+    assert (
+        offers["ol:view"].values.items() >= {"ol:Dorsal": "Dorsal"}.items()
+        and "ol:Rock" not in offers["ol:view"].values
+    )
+    assert offers["ol:bottomType"].values["ol:Rock"] == "Rock"
+    assert offers["ol:shapeClass"].images == 0 and "ol:eloScore" not in offers

@@ -94,7 +94,8 @@ def test_the_demo_runs_twice_and_so_do_the_commands_it_prints(cli):
     assert len(list(Path("my demo/bar-files/queries").iterdir())) == 19
     commands = [shlex.split(line) for line in printed.partition("Try next:")[2].strip().splitlines()]
     assert len(commands) >= 5
-    for command in commands:
+    assert commands[0][-2:] == ["serve", "my demo/survey"]
+    for command in commands[1:]:
         cli(*command[command.index("-m") + 2 if "-m" in command else 1 :])
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from ontolens.annotating.from_values import Typed
 from ontolens.browsing.details import Details
-from ontolens.browsing.offers import Offer, offers
+from ontolens.browsing.offers import Offer
 from ontolens.collection import Collection
 from ontolens.images.thumbnails import SIDE
 from ontolens.suggesting.results import Suggestion, Suggestions
@@ -74,11 +74,6 @@ async def image(site: TheSite, name: Name) -> Details:
     return await site.reading.run(lambda collection: collection.details(name))
 
 
-def _offers(collection: Collection) -> list[Offer]:
-    with collection._workspace.read() as view:
-        return offers(view)
-
-
 async def _picture(site: Site, name: str, side: int, kept: str) -> Response:
     data = await site.drawing.run(lambda collection: collection.picture(name, side=side))
     headers = {"ETag": f'"{hashlib.sha256(data).hexdigest()[:24]}"'}
@@ -100,7 +95,7 @@ async def picture(site: TheSite, name: Name, kept: Kept = "") -> Response:
 @router.get("/api/properties")
 async def properties(site: TheSite) -> list[Offer]:
     """The properties that can be edited, and the values that each has or could have."""
-    return await site.reading.run(_offers)
+    return await site.reading.run(Collection.offers)
 
 
 @router.patch("/api/annotations")

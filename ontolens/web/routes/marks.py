@@ -1,6 +1,5 @@
 """Marking hits as relevant or irrelevant."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from ontolens.collection import Collection
-from ontolens.tables.writing import write_csv
+from ontolens.web.downloads import CsvResponse, csv_download
 from ontolens.web.site import TheSite
 from ontolens.web.uploads import TheUploads, Uploads
 
@@ -58,10 +57,8 @@ async def put_mark(site: TheSite, uploads: TheUploads, new: NewMark) -> None:
     )
 
 
-@router.get("/marks.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+@router.get("/marks.csv", response_class=CsvResponse)
 async def download_marks(site: TheSite) -> Response:
     """All marks, as a table that `evaluate --qrels` reads."""
-    marks, text = await site.reading.run(Collection.all_marks), io.StringIO()
-    write_csv([("query", "name", "relevant", "where"), *marks], text)
-    headers = {"Content-Disposition": 'attachment; filename="marks.csv"'}
-    return Response(text.getvalue().encode("utf-8-sig"), headers=headers, media_type="text/csv")
+    marks = await site.reading.run(Collection.all_marks)
+    return csv_download([("query", "name", "relevant", "where"), *marks], "marks.csv")
