@@ -12,9 +12,10 @@ from complexity.judgments import UNKNOWN, Judgments
 ENOUGH = 0.9
 LEAST_PER_IMAGE = 3  # Judgments, below which the halves are too thin for the figure to guide a study.
 
-# Both set by simulation, so that a forecast's range is right about nine times in ten.
+# Set by simulation, so that a forecast is right in the median, and its range about nine times in ten.
+_GROWTH = 0.95  # The Spearman-Brown formula has 1, but Bradley-Terry scores firm up a little faster.
 _DOUBT = 1.8  # From the noise in a reliability.
-_MISFIT = 0.2  # From the formula, which fits Bradley-Terry scores only roughly.
+_MISFIT = 0.2  # From the formula, which fits some raters better than others.
 _MOST_SPLITS = 20
 _ENOUGH_IMAGES = 2000  # Summed over the splits: more images need fewer splits for the same precision.
 
@@ -51,11 +52,11 @@ def judgments_needed(reliability: float, judgments: int, images: int) -> Forecas
     None while the reliability is too close to chance to extend.
 
     >>> judgments_needed(0.75, 1000, 100)
-    Forecast(low=2195, likely=3000, high=4100)
+    Forecast(low=2078, likely=2840, high=3881)
     """
     strength = reliability * sqrt(images)
     if strength < _DOUBT:
         return None
-    likely = judgments * ENOUGH / (1 - ENOUGH) * (1 - reliability) / reliability
+    likely = judgments * (ENOUGH / (1 - ENOUGH) * (1 - reliability) / reliability) ** _GROWTH
     spread = hypot(_DOUBT / strength, _MISFIT)
     return Forecast(*(round(likely * exp(side * spread)) for side in (-1, 0, 1)))

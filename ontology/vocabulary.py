@@ -1,6 +1,6 @@
 """The `ol:` vocabulary, which every collection holds."""
 
-from collections.abc import Container
+from collections.abc import Container, KeysView
 from functools import cache
 from pathlib import Path
 from zlib import crc32
@@ -13,8 +13,9 @@ PATH = Path(__file__).with_name("vocabulary.ttl")
 
 
 @cache
-def triples() -> frozenset[Triple]:
-    return frozenset(read_rdf(PATH).triples)
+def triples() -> KeysView[Triple]:
+    """In the file's order, which is that in which its properties are shown."""
+    return dict.fromkeys(read_rdf(PATH).triples).keys()
 
 
 def is_within(statements: Container[Triple]) -> bool:

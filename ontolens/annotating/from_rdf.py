@@ -1,7 +1,7 @@
 """Importing an RDF file: an ontology, annotations, or both."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,7 +80,7 @@ class RdfImport:
             for subject, predicate, value in triples
             if predicate not in ns.SET_BY_ADD and (predicate, value) != (ns.TYPE, ns.IMAGE)
         ]
-        known = vocabulary.triples()
+        known: Container[Triple] = vocabulary.triples()
         if vocabulary.is_within(triples):  # A copy of the triples must not pin what may yet be corrected or computed.
             known = frozenset(writer.triples(inferred=False, unless_from=self._source))
             computed = {subject for subject, predicate, _ in known if predicate == ns.METHOD}

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import ThreadpoolController
 
 from complexity.judgments import UNKNOWN, Indices, Judgments
 from complexity.pairs import Draw, PairRules, Standing, extended, next_pair
@@ -118,8 +119,14 @@ class Ledger:
     def _standing(self, judgments: Judgments) -> Standing:
         count = len(judgments)
         if not self._fit or count <= _ALWAYS_FITTED or abs(count - self._fit[0]) > _GROWTH_BETWEEN_FITS * count:
-            self._fit = count, Standing.of(judgments)
+            with _thread_pools().limit(limits=1, user_api="blas"):  # BLAS threads slow a fit on a busy machine.
+                self._fit = count, Standing.of(judgments)
         return self._fit[1]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @lru_cache(maxsize=16)

@@ -17,6 +17,7 @@ from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
 
 _SHOWN = 6
+_LEAST_EACH = 2 * LEAST_PER_IMAGE  # A judgment is of two images.
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,20 @@ class Progress:
     """Of the study's present images, without the raters whom the last `rate` left out."""
 
     images: int
-    judged: int
     linked: int
     """The images in the largest group that comparisons link. Only these are ranked."""
+    wanting: int
+    """The images that are not linked, or have fewer than `least_each` judgments."""
+    least_each: int
     judgments: int
     random_judgments: int
     """Those that the reliability stands on."""
     reliability: float | None
-    """Split-half, raised to full length. None until there are `least_judgments` of random pairs."""
+    """Split-half, raised to full length. None from too few random pairs; `least_judgments` are always enough."""
     least_judgments: int
     enough: float
     can_stop: bool
-    """The reliability is `enough`, and every image is linked."""
+    """The reliability is `enough`, and no image is wanting."""
     more: Forecast | None
     """Judgments still needed for that reliability, chosen pairs included. None where it cannot be foreseen."""
     top: list[Placed]
@@ -60,19 +63,20 @@ def progress(reader: Reader, study: str, images: list[int] | None, random_share:
     judgments, random = tally.judgments.among(places), tally.judgments.where(tally.is_random).among(places)
     linked = next(iter(judgments.groups()), np.empty(0, np.intp))
     random = random.among(np.flatnonzero(random.counts()))
-    least = ceil(LEAST_PER_IMAGE * (random.image_count or len(offered)))
-    reliability = split_half_reliability(random) if len(random) >= max(least, 1) else None
+    reliability = split_half_reliability(random) if len(random) >= LEAST_PER_IMAGE * random.image_count > 0 else None
+    wanting = len(offered) - int(np.count_nonzero(judgments.counts()[linked] >= _LEAST_EACH))
     ranked = _ranked(reader, judgments.among(linked), np.array(offered, np.intp)[linked])
     return Progress(
         images=len(offered),
-        judged=int(np.count_nonzero(judgments.counts())),
         linked=len(linked),
+        wanting=wanting,
+        least_each=_LEAST_EACH,
         judgments=len(judgments),
         random_judgments=len(random),
         reliability=reliability,
-        least_judgments=ceil(LEAST_PER_IMAGE * len(offered)),
+        least_judgments=LEAST_PER_IMAGE * len(offered),
         enough=ENOUGH,
-        can_stop=(reliability or 0) >= ENOUGH and len(linked) == len(offered),
+        can_stop=(reliability or 0) >= ENOUGH and not wanting,
         more=_more(reliability, random, len(offered), random_share),
         top=ranked[: (len(ranked) + 1) // 2],
         bottom=ranked[(len(ranked) + 1) // 2 :][::-1],

@@ -14,6 +14,7 @@ from ontology.terms import Term
 
 _NO_DESCRIPTION = {ns.TYPE, ns.SIMULATED, *ns.SET_BY_ADD}
 _LINKS = (ns.SUBCLASS_OF, f"<{ns.SKOS}broader>", f"<{ns.SKOS}narrower>")
+_LEAST_IDENTIFIER = 10_000
 _FAVOURED = (ns.BOTTOM_TYPE, ns.TAXON, ns.ELO_SCORE, ns.COMPLEXITY)
 
 
@@ -43,8 +44,13 @@ class _Examples:
         self._view, self._lexicon = view, view.lexicon
         held = [prop for prop in view.predicates - _NO_DESCRIPTION if view.holder_count(prop)]
         held.sort(key=self._rank)
-        self._numbers = [prop for prop in held if view.column(prop).is_number.all()]
-        self._categories = [prop for prop in held if prop not in self._numbers and not view.lexicon.is_computed(prop)]
+        numeric = [prop for prop in held if view.column(prop).is_number.all()]
+        self._numbers = [prop for prop in numeric if not self._is_like_identifier(prop)]
+        self._categories = [prop for prop in held if prop not in numeric and not view.lexicon.is_computed(prop)]
+
+    def _is_like_identifier(self, prop: Term) -> bool:
+        numbers = self._view.column(prop).numbers
+        return bool(numbers.min() >= _LEAST_IDENTIFIER and (numbers % 1 == 0).all())
 
     def _rank(self, prop: Term) -> tuple[object, ...]:
         """Best first: values that differ and yet repeat, and that many images have."""
@@ -141,19 +147,21 @@ class _Examples:
                     f"""# Inference is on, so a term counts the images of all terms below it.
                     SELECT ?broader ?term (COUNT(DISTINCT ?image) AS ?images)
                     WHERE {{
-                      ?image a ol:Image ; {name} ?term .
+                      ?image {name} ?term .
                       ?term rdfs:subClassOf | skos:broader | ^skos:narrower ?broader .
                     }}
                     GROUP BY ?broader ?term
                     ORDER BY ?broader DESC(?images)""",
                 )
                 break
-        if next(self._view.reader.inferred(), None):
+        if any(terms.is_image(subject) for subject, _, _ in self._view.reader.inferred()):
             yield (
                 "What is inferred and not asserted",
-                """SELECT ?subject ?property ?value
-                WHERE { GRAPH ol:inferred { ?subject ?property ?value } }
-                ORDER BY DESC(EXISTS { ?subject a ol:Image }) ?subject
+                """SELECT ?image ?property ?value
+                WHERE {
+                  GRAPH ol:inferred { ?image ?property ?value }
+                  FILTER EXISTS { ?image a ol:Image }
+                }
                 LIMIT 100""",
             )
 

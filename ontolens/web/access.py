@@ -1,5 +1,6 @@
 """Who may ask what. Every request passes here first."""
 
+import asyncio
 import hmac
 import re
 from urllib.parse import quote, urlencode, urlsplit
@@ -15,18 +16,18 @@ from ontolens.web.site import Site
 
 _LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE | re.ASCII)
 _JUDGING = re.compile(r"/judge/([^/]+)(/.*)?")
+POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; form-action 'self';"
+    " frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; form-action 'self';"
-        " frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": POLICY,
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",
 }
-_FAILED = "The server failed. The terminal in which it runs shows why."
 
 
 class Access:
@@ -49,6 +50,11 @@ class Access:
                     headers.setdefault(name, value)
             await send(message)
 
+        async def fail(status: int, message: str) -> None:
+            if not has_started:
+                failure = refusal(request, HTTPException(status, message, {"Connection": "close"}))
+                await failure(scope, receive, send_guarded)
+
         try:
             self._check_origin(request)
             answer = self._admit(request) or self._app
@@ -58,10 +64,10 @@ class Access:
             await answer(scope, receive, send_guarded)
         except ClientDisconnect:
             pass
+        except asyncio.CancelledError:  # By uvicorn, when its time for shutting down is over.
+            await fail(503, "The server is stopping.")
         except Exception:
-            if not has_started:
-                failure = refusal(request, HTTPException(500, _FAILED, {"Connection": "close"}))
-                await failure(scope, receive, send_guarded)
+            await fail(500, "The server failed. The terminal in which it runs shows why.")
             raise  # For uvicorn to log.
 
     def _check_origin(self, request: Request) -> None:

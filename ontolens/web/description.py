@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 SUMMARY = (
     "Search, annotate and judge the images of one collection, and query it with SPARQL."
-    ' Every refusal has a status of 400 or more and the body {"detail": message}.'
+    ' Every refusal has a status of 400 or more and the body `{"detail": message}`.'
 )
 
 _REFUSAL = {

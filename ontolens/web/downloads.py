@@ -1,10 +1,14 @@
-"""Tables for the browser to save."""
+"""Pictures and tables, for the browser to show or save."""
 
 import io
 
 from starlette.responses import Response
 
 from ontolens.tables.writing import Rows, write_csv
+
+
+class PngResponse(Response):
+    media_type = "image/png"
 
 
 class CsvResponse(Response):

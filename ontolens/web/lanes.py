@@ -46,8 +46,6 @@ class Lane:
                 return await self._call(call, request)
             finally:
                 self._places.release()
-        except asyncio.CancelledError:  # Only uvicorn cancels, when its time for shutting down is over.
-            raise HTTPException(503, "The server is stopping.") from None
         finally:
             self._room += 1
 

@@ -1,6 +1,7 @@
 """An OpenAPI description, rearranged for a person to read."""
 
 import json
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -61,12 +62,13 @@ class Reference:
             self._field(each["name"], {**each["schema"], **each}, each.get("required", False))
             for each in operation.get("parameters", [])
         ]
+        first_sentence, *rest = re.split(r"(?<=\.)\s+", operation.get("description", ""), maxsplit=1)
         return Route(
             anchor=operation["operationId"],
             method=method,
             path=path,
-            summary=operation.get("summary", ""),
-            description=operation.get("description", ""),
+            summary=first_sentence.rstrip(".") or operation.get("summary", ""),
+            description="".join(rest),
             parameters=parameters,
             body=self._content(operation.get("requestBody", {})),
             status=status,
@@ -110,7 +112,10 @@ class Reference:
 
     def _fields(self, schema: Json, above: tuple[Json, ...], depth: int = 0) -> Iterator[Field]:
         """Those of an object, or of the objects in a list or a map. An object within itself is not unfolded."""
-        for choice in self._choices(schema):
+        choices = [each for each in self._choices(schema) if each.get("type") != "null"]
+        if any(each.get("type") not in ("object", "array") for each in choices):  # Any value, and not a record.
+            return
+        for choice in choices:
             if choice in above or depth == _DEEPEST:
                 continue
             for name, inner in choice.get("properties", {}).items():

@@ -35,6 +35,7 @@ class StudyWorker:
             try:
                 # Shielded, since loky cannot shut down with a cancelled call in its queue.
                 call = asyncio.wrap_future(self._pool.submit(_call, self._path, study, method))
+                call.add_done_callback(asyncio.Future.exception)  # No one awaits a call that a shutdown cut short.
                 result: _Result = await asyncio.shield(call)
             except BrokenExecutor as error:
                 self.close()

@@ -34,9 +34,17 @@ def build_store(
     store.flush()
     remaining = chain(_lines(triples, ""), _lines(inferred, INFERRED))
     while batch := list(islice(remaining, BULK_TRIPLES)):
-        quads = pyoxigraph.parse("".join(batch), pyoxigraph.RdfFormat.N_QUADS, lenient=True)
-        (store.extend if len(batch) < _FEW_TRIPLES else store.bulk_extend)(quads)
+        _add(store, batch)
     store.flush()  # Without this, the next backup silently loses the change.
+
+
+def _add(store: pyoxigraph.Store, lines: list[str]) -> None:
+    """Only `bulk_load` lets other threads run meanwhile, but it renames blank nodes."""
+    if len(lines) >= _FEW_TRIPLES:
+        store.bulk_load("".join(line for line in lines if "_:" not in line), pyoxigraph.RdfFormat.N_QUADS, lenient=True)
+        lines = [line for line in lines if "_:" in line]
+    quads = pyoxigraph.parse("".join(lines), pyoxigraph.RdfFormat.N_QUADS, lenient=True)
+    (store.extend if len(lines) < _FEW_TRIPLES else store.bulk_extend)(quads)
 
 
 def _lines(triples: Iterable[Triple], graph: Term) -> Iterable[str]:

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import choix
 import evalica
 import numpy as np
@@ -11,7 +13,7 @@ from complexity.bradley_terry import WEAK_SPREAD, bradley_terry
 from complexity.correlation import pearson, spearman
 from complexity.elo import EloSettings, elo, shuffled
 from complexity.judgments import POINTS_PER_LOGIT, UNKNOWN, Judgments
-from complexity.reliability import split_half_reliability
+from complexity.reliability import ENOUGH, judgments_needed, split_half_reliability
 from complexity.simulation import random_judgments
 
 RANDOM = np.random.default_rng
@@ -161,3 +163,17 @@ def test_spearman_matches_scipy_with_ties():
     x, y = RANDOM(0).integers(5, size=(2, 40)).astype(float)
     assert spearman(x, y) == pytest.approx(spearmanr(x, y).statistic)
     assert spearman(x, np.ones(40)) is None
+
+
+@pytest.mark.parametrize("span", [500, 1000])
+def test_the_forecast_number_of_judgments_gives_enough_reliability(span):
+    reached = []
+    for seed in range(4):
+        truth = RANDOM(seed).uniform(0, span, 300)
+        so_far = split_half_reliability(random_judgments(truth, 1800, RANDOM([seed, 1])))
+        needed = judgments_needed(so_far, 1800, 300)
+        reached.append([split_half_reliability(random_judgments(truth, n, RANDOM(seed + 9))) for n in astuple(needed)])
+    low, likely, high = np.mean(reached, axis=0)
+    assert low < ENOUGH < high
+    assert likely == pytest.approx(ENOUGH, abs=0.015)
+    assert judgments_needed(0.2, 100, 30) is None

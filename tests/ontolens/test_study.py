@@ -182,3 +182,7 @@ def test_progress_from_nothing_to_enough(ripples):
     study.configure(all_images=True)
     wider = study.progress()
     assert (wider.reliability, wider.can_stop, wider.linked, wider.images) == (late.reliability, False, 20, 30)
+    for number in range(20, 30):
+        study.judge(Pair(f"c{number}", "c1"), "left")
+    linked = study.progress()
+    assert (linked.reliability, linked.can_stop, linked.linked, linked.wanting) == (late.reliability, False, 30, 10)

@@ -1,6 +1,7 @@
 """The rater's page, in a browser."""
 
 import csv
+import shutil
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,17 @@ def test_unsent_votes_are_owned_up_to_and_outlast_a_reload(page, study):
     expect(page.locator("#unsent")).to_be_hidden()
     assert study.judged_by(RATER) == 2
     page.errors[:] = [each for each in page.errors if "ERR_FAILED" not in each]
+
+
+def test_images_that_cannot_be_shown_do_not_trap_the_rater(page, study):
+    look(page)
+    study.configure(images=["c0", "c1", "c2", "c3", "c4", "c5"])
+    for number in range(4):
+        Path(f"chips/c{number}.png").unlink()
+    shutil.rmtree("collection/cache/thumbnails", ignore_errors=True)
+    page.reload()
+    first = look(page)
+    page.keyboard.press("ArrowLeft")
+    assert sorted(look(page)) == sorted(first)
+    saved(page, 1)
+    page.errors[:] = [each for each in page.errors if "410 (Gone)" not in each]

@@ -107,7 +107,9 @@ def test_the_api_page_shows_every_route_with_an_example_that_fits(points, serve,
     client = serve(points)
     paths = client.get("/openapi.json").json()["paths"]
     page.goto(f"{client.base_url}/api")
-    assert sorted(page.locator("summary code").all_inner_texts()) == sorted(path for path in paths for _ in paths[path])
+    assert sorted(page.locator("summary > code").all_inner_texts()) == sorted(
+        path for path in paths for _ in paths[path]
+    )
     route = page.locator("details", has_text="/api/sparql/table")
     route.locator("summary").click()
     assert {"query required", "rows", "kind"} <= set(route.locator(".fields code").all_inner_texts())

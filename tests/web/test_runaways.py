@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 
 import pytest
 from fastapi import HTTPException
+from helpers import write
 
 from ontolens import OntolensError
 from ontolens.web import served
@@ -168,3 +169,12 @@ def test_the_server_ends_in_the_middle_of_a_runaway_and_leaves_no_worker(points,
         assert "Traceback" not in server.communicate(timeout=60)[1]
     assert server.returncode == 0
     assert not Path(f"/proc/{worker}").exists()
+
+
+def test_a_store_that_is_loaded_in_bulk_keeps_its_blank_nodes(points):
+    filler = "".join(f":thing{n} :number {n} .\n" for n in range(2500))
+    points.annotate(write("things.ttl", f"{filler} :thing0 :part [ :number -1 ; :remark '_:b' ] ."))
+    assert list(points.sparql("SELECT (COUNT(*) AS ?n) { ?thing :number ?any }")) == [{"n": 2501}]
+    assert points.sparql("ASK { :thing0 :part [ :number -1 ; :remark '_:b' ] }")
+    points.annotate(write("things.ttl", filler))
+    assert not points.sparql("ASK { ?part :number -1 }")

@@ -14,6 +14,7 @@ from ontolens.browsing.offers import Offer
 from ontolens.collection import Collection
 from ontolens.images.thumbnails import SIDE
 from ontolens.suggesting.results import Suggestion, Suggestions
+from ontolens.web.downloads import PngResponse
 from ontolens.web.filters import PixelSize, QueryImage, TheFilter
 from ontolens.web.pages import page
 from ontolens.web.site import Site, TheSite
@@ -24,10 +25,6 @@ router = APIRouter(tags=["Images"])
 
 Name = Annotated[str, Query(description="The image's name, or its end.")]
 Kept = Annotated[str, Header(alias="If-None-Match", include_in_schema=False)]
-
-
-class PngResponse(Response):
-    media_type = "image/png"
 
 
 class Edit(BaseModel):

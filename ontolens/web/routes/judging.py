@@ -16,6 +16,7 @@ from ontolens.errors import OntolensError
 from ontolens.rating.ledger import TooFewImagesError
 from ontolens.rating.options import study_name
 from ontolens.rating.study import ConflictingVerdictError, Study
+from ontolens.web.downloads import PngResponse
 from ontolens.web.judging_desk import TheDesk, existing, open_desk
 from ontolens.web.lanes import Lane
 from ontolens.web.pages import page
@@ -99,7 +100,7 @@ async def draw_pair(wanted: PairWanted, name: _Name, tickets: _TheTickets, site:
     return await _discreetly(site.reading, draw)
 
 
-@router.get("/pairs/{ticket}/{side}", response_class=Response, responses={200: {"content": {"image/png": {}}}})
+@router.get("/pairs/{ticket}/{side}", response_class=PngResponse)
 async def pair_picture(
     ticket: str, side: Literal["left", "right"], name: _Name, tickets: _TheTickets, site: TheSite, desk: TheDesk
 ) -> Response:
@@ -116,7 +117,7 @@ async def pair_picture(
     if (png := await _discreetly(site.drawing, picture)) is None:
         desk.pass_over(name, number)
         raise HTTPException(410, "This image cannot be shown.")
-    return Response(png, media_type="image/png", headers={"Cache-Control": "no-store"})
+    return PngResponse(png, headers={"Cache-Control": "no-store"})
 
 
 @router.post("/votes", status_code=204)

@@ -16,6 +16,7 @@ from ontolens.evaluating.results import Evaluation
 from ontolens.rating.ratings import Ratings
 from ontolens.reports.style import STYLE
 from ontolens.web import limits
+from ontolens.web.access import POLICY
 from ontolens.web.pages import page
 from ontolens.web.report_forms import Properties
 from ontolens.web.site import Site, TheSite
@@ -24,10 +25,7 @@ router = APIRouter(tags=["Reports"])
 
 _REPORT_STYLE = f"'sha256-{base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()}'"
 _DOCUMENT_POLICY = f"default-src 'none'; img-src data:; style-src {_REPORT_STYLE}; frame-ancestors 'none'"
-_PAGE_POLICY = (  # The frame that shows a report inherits this, so it allows the report's one style sheet.
-    f"default-src 'self'; img-src 'self' data:; style-src 'self' {_REPORT_STYLE}; object-src 'none'; base-uri 'none';"
-    " form-action 'self'; frame-ancestors 'none'"
-)
+_PAGE_POLICY = f"{POLICY}; style-src 'self' {_REPORT_STYLE}"  # The frame that shows a report inherits it.
 
 
 class Comparison(BaseModel):

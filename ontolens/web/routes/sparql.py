@@ -41,13 +41,12 @@ _ANSWERS: dict[int | str, dict[str, Any]] = {
 
 @router.get(
     "/sparql",
-    summary="Run a query",
     response_class=Response,
     responses=_ANSWERS,
     openapi_extra={"parameters": [{"name": "query", "in": "query", "schema": _QUERY}, *_GRAPHS]},
 )
 async def get_query(request: Request, site: TheSite) -> Response:
-    """By the SPARQL 1.1 Protocol: the Accept header picks the format. With no query, the service description."""
+    """Run a query, by the SPARQL 1.1 Protocol. Accept picks the format. No query gives the service description."""
     operation = await protocol.read_operation(request)
     wanted = preferred(request.headers.get("accept", ""), [*protocol.GRAPH_TYPES, "text/html"])
     if operation.query is None and wanted == "text/html":
@@ -60,21 +59,20 @@ async def get_query(request: Request, site: TheSite) -> Response:
 
 @router.post(
     "/sparql",
-    summary="Run a long query",
     response_class=Response,
     responses=_ANSWERS,
     openapi_extra={"parameters": _GRAPHS, "requestBody": {"required": True, "content": _BODIES}},
 )
 async def post_query(request: Request, site: TheSite) -> Response:
-    """As GET, with the query in the body. Updates and SERVICE are refused."""
+    """Run a query that is in the body. Updates and SERVICE are refused."""
     return await _answer(await protocol.read_operation(request), request, site)
 
 
-@router.post("/api/sparql/table", summary="Run a query for display")
+@router.post("/api/sparql/table")
 async def table(
     query: Annotated[str, Body(embed=True, examples=[_SAMPLE])], request: Request, site: TheSite
 ) -> ResultTable:
-    """The first rows of the result, with prefixed names, image names and the notes on the query."""
+    """The first rows of a query's result, for display. It has prefixed names, image names and the query's notes."""
 
     def run(collection: ServedCollection) -> ResultTable:
         with collection.asker(site.timeout) as asker:
@@ -83,9 +81,9 @@ async def table(
     return await site.querying.run(run, request)
 
 
-@router.get("/api/sparql/examples", summary="Example queries")
+@router.get("/api/sparql/examples")
 async def example_queries(site: TheSite) -> list[Example]:
-    """Made from this collection's own properties, terms and names."""
+    """Example queries, in this collection's own properties, terms and names."""
 
     def make(collection: ServedCollection) -> list[Example]:
         with collection.asker(site.timeout) as asker:

@@ -24,7 +24,9 @@ class StudyImages(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    where: str | None = Field(default=None, description="A SPARQL pattern over ?image. The images that pass it now are kept.")
+    where: str | None = Field(
+        default=None, description="A SPARQL pattern over ?image. The images that pass it now are kept."
+    )
     sample: int | None = Field(default=None, description="How many to take, spread over their looks.")
 
 

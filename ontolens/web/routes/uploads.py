@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from starlette.requests import ClientDisconnect
 
+from ontolens.web.downloads import PngResponse
 from ontolens.web.site import TheSite
 from ontolens.web.uploads import TheUploads, Uploads
 
@@ -44,8 +45,8 @@ async def upload_image(
     return Uploaded(upload, file.name)
 
 
-@router.get("/{upload}/thumbnail", response_class=Response, responses={200: {"content": {"image/png": _BYTES}}})
+@router.get("/{upload}/thumbnail", response_class=PngResponse)
 async def upload_thumbnail(site: TheSite, uploads: TheUploads, upload: str) -> Response:
     """A small picture of an uploaded image."""
     file = await uploads.file(upload)
-    return Response(await site.drawing.run(lambda collection: collection.picture(file)), media_type="image/png")
+    return PngResponse(await site.drawing.run(lambda collection: collection.picture(file)))

@@ -40,9 +40,9 @@ function show() {
   fill($("#wait"), deck.trouble ? `${deck.trouble} Trying again…` : "Loading…").hidden = Boolean(pair);
   $("#undo").disabled = !deck.behind.length;
   const judged = deck.judged ?? 0;
-  const goal = Math.max(1, Math.ceil(judged / ROUND)) * ROUND;
+  const goal = (Math.floor(judged / ROUND) + 1) * ROUND;
   Object.assign($("progress"), { max: ROUND, value: judged - goal + ROUND });
-  fill($("#tally"), deck.judged !== null && `${count(judged)} judged · round ${goal / ROUND}`);
+  fill($("#tally"), deck.judged !== null && `${count(judged)} judged · goal ${count(goal)}`);
 }
 
 function showUnsent() {

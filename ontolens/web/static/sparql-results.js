@@ -2,6 +2,7 @@
 
 import { count, counted, el, imagePage, request, thumbnail } from "./base.js";
 
+const LONGEST_UNBROKEN = 32;
 const TABLE_FORMATS = [
   ["CSV", "text/csv", "csv"],
   ["JSON", "application/sparql-results+json", "json"],
@@ -42,8 +43,9 @@ function cellOf(cell) {
   if (!cell) return el("td");
   const { kind, text, detail } = cell;
   if (kind === "number") return el("td.number", { title: `${text} (${detail})` }, rounded(text));
-  if (kind === "term") return el("td.mono.name", { title: detail }, text);
-  if (kind === "text") return el("td.text", { title: detail || null }, text, detail[0] === "@" && el("span.muted", {}, ` ${detail}`));
+  const length = text.length > LONGEST_UNBROKEN ? ".long" : "";
+  if (kind === "term") return el(`td.mono${length}`, { title: detail }, text);
+  if (kind === "text") return el(`td.text${length}`, { title: detail || null }, text, detail[0] === "@" && el("span.muted", {}, ` ${detail}`));
   const picture = kind === "image" && el("img", { loading: "lazy", alt: "", src: thumbnail(text), onerror: () => picture.remove() });
   return el("td", {}, el("a.pictured", { href: imagePage(text), title: detail }, picture, el("span", {}, text)));
 }

@@ -16,12 +16,13 @@ function verdict(progress) {
   return [el(progress.can_stop ? "h2.done" : "h2", {}, title), el("p", {}, advice)];
 }
 
-function wording({ can_stop, reliability, enough, images, linked, judgments, random_judgments, least_judgments, more }) {
+function wording(progress) {
+  const { can_stop, reliability, enough, images, wanting, least_each, judgments, random_judgments, least_judgments, more } = progress;
   if (can_stop) return ["Reliable enough to stop", "As many judgments again would give nearly the same ranking."];
   if (images < 3) return ["Too few images", "A reliability needs three images or more."];
   if (!judgments) return ["No judgments yet", "Give the link to your raters. This page follows their work as it comes in."];
-  const loose = `${counted(images - linked, "image")} of ${count(images)} cannot be ranked yet, for lack of comparisons with the rest.`;
-  if (reliability >= enough) return ["Keep judging", `The ranking is reliable, but ${loose}`];
+  const loose = `Images that have fewer than ${least_each} judgments, or no link to the rest: ${count(wanting)} of ${count(images)}.`;
+  if (reliability >= enough) return ["Keep judging", `The ranking is reliable so far. ${loose}`];
   if (reliability === null && random_judgments < least_judgments) {
     const sofar = `There are ${count(random_judgments)} so far.`;
     return ["Too early to tell", `A first estimate needs ${counted(least_judgments, "judgment")} of random pairs. ${sofar}`];
@@ -29,7 +30,7 @@ function wording({ can_stop, reliability, enough, images, linked, judgments, ran
   const estimate = more
     ? `About ${rough(more.likely)} more judgments are needed; expect between ${rough(more.low)} and ${rough(more.high)}.`
     : "How many more judgments are needed cannot be foreseen yet. That takes more random pairs, on which raters agree.";
-  return ["Keep judging", linked < images ? `${estimate} ${loose}` : estimate];
+  return ["Keep judging", wanting ? `${estimate} ${loose}` : estimate];
 }
 
 function gauge({ reliability, enough }) {
