@@ -20,7 +20,7 @@ from typing import Any
 
 import httpx
 import numpy as np
-from filtered_search import PARENTS, SITES, Survey
+from simulated import PARENTS, SITES, Survey
 
 from ontolens import Collection
 
