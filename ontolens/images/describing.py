@@ -11,7 +11,6 @@ from ontolens.errors import OntolensError
 from ontolens.images.reading import UnreadableImageError, read_raster
 from ontolens.images.workers import in_batches
 from ontolens.storage.records import VectorRecord
-from ontology.lexicon import did_you_mean
 from retrieval.descriptors import DESCRIPTORS
 from retrieval.descriptors.base import Descriptor, Vectors
 from retrieval.picture import Picture
@@ -30,6 +29,8 @@ class Job(NamedTuple):
 
 def descriptor_named(name: str) -> Descriptor:
     if name not in DESCRIPTORS:
+        from ontology.lexicon import did_you_mean  # It loads Oxigraph, which no worker needs.
+
         names = ["auto", *DESCRIPTORS]
         raise OntolensError(
             f"There is no descriptor {name!r}. Choose from {', '.join(names)}.{did_you_mean(name, names)}"
