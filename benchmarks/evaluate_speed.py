@@ -6,14 +6,13 @@ size, from the command in a process of its own.
 
 import argparse
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import ir_measures
 import numpy as np
+from processes import run_cli
 
 from ontolens import Collection
 
@@ -24,10 +23,6 @@ MEASURES = {
     "precision": ir_measures.P @ 10,
     "recall": ir_measures.R @ 10,
 }
-# On Linux, a child's peak starts at its parent's size, so a small process in between starts the command.
-_PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))"""
 
 
 def simulate(collection: Collection, size: int, dimension: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -80,29 +75,21 @@ def race(folder: Path, size: int, dimension: int) -> None:
 def peak(folder: Path, size: int, dimension: int) -> None:
     with Collection(folder, create=True) as collection:
         simulate(collection, size, dimension)
-    command = [
-        sys.executable,
-        "-m",
-        "ontolens",
-        "evaluate",
-        str(folder),
-        "--relevant",
-        "kind,side",
-        "--filter-by",
-        "side",
-    ]
     for more in ([], ["--learn", "--report", str(folder / "report.html")]):
-        start = time.perf_counter()
-        used = int(subprocess.check_output([sys.executable, "-c", _PEAK, *command, *more]))
-        print(f"{size:,} images {' '.join(more[:2])}: {time.perf_counter() - start:.1f} s, peak {used / 1e6:,.0f} MB")
+        cost = run_cli(["evaluate", folder, "--relevant", "kind,side", "--filter-by", "side", *more])
+        print(f"{size:,} images {' '.join(more[:2])}: {cost.seconds:.1f} s, peak {cost.megabytes:,.0f} MB")
 
 
-if __name__ == "__main__":
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=2000)
     parser.add_argument("--large", type=int, default=20_000)
     parser.add_argument("--dimension", type=int, default=384)
-    options = parser.parse_args()
+    options = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
         race(Path(scratch, "small"), options.images, options.dimension)
         peak(Path(scratch, "large"), options.large, options.dimension)
+
+
+if __name__ == "__main__":
+    main()

@@ -67,11 +67,11 @@ def change(collection: Collection, vectors: np.ndarray, image: int, where: str) 
     return time.perf_counter() - start
 
 
-if __name__ == "__main__":
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--ontology", type=Path, help="Also import this file.")
-    options = parser.parse_args()
+    options = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as folder, Collection(Path(folder, "collection"), create=True) as opened:
         start = time.perf_counter()
         points = fill(opened, options.images)
@@ -83,3 +83,7 @@ if __name__ == "__main__":
             whole = rebuild(opened, points[0], pattern)
             one = statistics.median(change(opened, points, 100 * n + 7 + 10 * offset, pattern) for n in range(9))
             print(f"Filter by {name}: rebuild {whole:.1f} s; one change {one * 1000:.0f} ms (1/{whole / one:.0f})")
+
+
+if __name__ == "__main__":
+    main()

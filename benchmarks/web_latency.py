@@ -9,51 +9,25 @@ A row's time is for all the requests that the page makes for it, sent one after 
 import argparse
 import os
 import platform
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import httpx
 import numpy as np
+from processes import serving
 from simulated import PARENTS, SITES, Survey
 
 from ontolens import Collection
 
-METRICS = ["edgeIntensity", "lacunarity", "entropy", "compressionRatio", "fractalDimension", "anisotropy"]
-
 
 def build(folder: Path, survey: Survey, judgments: int) -> None:
-    """Twelve properties: terms in a hierarchy, numbers, and a code that each image has to itself."""
-    random, size = survey.random, len(survey.names)
-    annotations = {"site": survey.sites, "bottom type": survey.types, "depth": survey.depths}
-    annotations["line"] = [f"line {n}" for n in random.integers(1000, size=size)]
-    annotations["code"] = [f"code-{n}" for n in range(size)]
-    annotations |= {f"my {name}": random.random(size).round(5) for name in [*METRICS, "score"]}
-    judged = random.integers(min(size, max(2, judgments // 20)), size=(judgments, 2))
-    rows = (f"chip-{one},chip-{other},rater {n % 20}\n" for n, (one, other) in enumerate(judged))
-    (votes := folder.with_suffix(".csv")).write_text("winner,loser,rater\n" + "".join(rows))
+    survey.write_judgments(votes := folder.with_suffix(".csv"), judgments)
     with Collection(folder, create=True) as collection:
-        collection.add_vectors(survey.names, survey.vectors, annotations)
+        collection.add_vectors(survey.names, survey.vectors, survey.twelve_properties())
         collection.rate(votes)
-
-
-@contextmanager
-def serving(folder: Path) -> Iterator[httpx.Client]:
-    command = [sys.executable, "-m", "ontolens", "serve", str(folder), "--port", "0"]
-    environment = os.environ | {"XDG_STATE_HOME": str(folder.parent)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as server:
-        try:
-            with httpx.Client(
-                base_url=server.stdout.readline().decode().strip(), timeout=120, trust_env=False
-            ) as client:
-                yield client
-        finally:
-            server.terminate()
 
 
 class User:
@@ -131,13 +105,13 @@ def report(label: str, rounds: int, work: Callable[[], None], before: Callable[[
     )
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--dimension", type=int, default=384)
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--judgments", type=int, default=20_000)
-    options = parser.parse_args()
+    options = parser.parse_args(argv)
     survey, rounds = Survey(options.images, options.dimension), options.rounds
     print(f"{options.images:,} simulated images, {options.dimension} dimensions, {options.judgments:,} judgments, ms")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
