@@ -6,12 +6,12 @@ A tie is half a win for each side. A normal prior keeps an unbeaten image's scor
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import inv
 from scipy.optimize import minimize
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.special import expit
 
 from complexity.judgments import POINTS_PER_LOGIT, Floats, Judgments
+from complexity.positive_definite import Inverse
 
 WEAK_SPREAD = 600.0  # The prior's deviation in points, where the judgments should speak for themselves.
 TYPICAL_SPREAD = 200.0  # Where a good guess from few judgments matters more.
@@ -29,7 +29,7 @@ class BradleyTerry:
     def variances(self, *, exact: bool = True) -> Floats:
         """Of each score, by the Laplace approximation. Unless exact, only direct opponents' uncertainty counts."""
         if exact and len(self.scores) <= MOST_EXACT:
-            return np.diag(self._covariance()).copy()
+            return self._covariance().diagonal()
         own = self._own_precision()
         return np.asarray(1 / (own - self.links.power(2) @ (1 / own)))
 
@@ -37,14 +37,15 @@ class BradleyTerry:
         """Of each score's distance from the mean of all."""
         if len(self.scores) > MOST_EXACT:
             return np.sqrt(self.variances())
-        covariance = self._covariance()
-        return np.asarray(np.sqrt(np.diag(covariance) - 2 * covariance.mean(axis=1) + covariance.mean()))
+        covariance, count = self._covariance(), len(self.scores)
+        with_mean = covariance.times(np.full(count, 1 / count))
+        return np.asarray(np.sqrt(covariance.diagonal() - 2 * with_mean + with_mean.mean()))
 
     def _own_precision(self) -> Floats:
         return np.asarray(self.links.sum(axis=1) + 1 / self.prior_variance)
 
-    def _covariance(self) -> Floats:
-        return np.asarray(inv(np.diag(self._own_precision()) - self.links.toarray(), overwrite_a=True))
+    def _covariance(self) -> Inverse:
+        return Inverse((diags_array(self._own_precision()) - self.links).toarray())
 
 
 def bradley_terry(

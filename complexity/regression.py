@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from complexity.judgments import Floats, Indices, Mask
+from complexity.positive_definite import Inverse
 
 Blocks = Sequence[NDArray[np.floating]]
 """Each with a row for every image."""
@@ -81,7 +81,10 @@ class _Block:
         """Products with the examples, squared distances to them, and squared lengths."""
         scaled = self._scaled(features)
         products, lengths = scaled @ self.examples.T, np.square(scaled).sum(axis=1)
-        return products, np.maximum(lengths[:, None] + self._lengths - 2 * products, 0), lengths
+        squared = -2 * products
+        squared += lengths[:, None]
+        squared += self._lengths
+        return products, np.maximum(squared, 0, out=squared), lengths
 
 
 class Examples:
@@ -101,9 +104,10 @@ class Examples:
         between, own, distances = np.empty((2 * len(blocks), *shape)), [], np.zeros(shape)
         for position, (block, features) in enumerate(zip(self.blocks, blocks, strict=True)):
             between[2 * position], squared, lengths = block.against_examples(features)
-            np.exp(squared / -2, out=between[2 * position + 1])
-            own += [lengths, np.ones_like(lengths)]
             distances += squared
+            squared *= -0.5
+            np.exp(squared, out=between[2 * position + 1])
+            own += [lengths, np.ones_like(lengths)]
         return between, np.array(own), distances
 
 
@@ -119,23 +123,23 @@ class Regression:
         self._target = (target - self._centre) / self._spread
         self._doubt = np.zeros(len(target)) if doubt is None else doubt / self._spread**2
         weighed = evenly(len(target), _MOST_WEIGHED)
-        kernels = examples.kernels[:, weighed[:, None], weighed]
+        kernels = examples.kernels.take(weighed, axis=1).take(weighed, axis=2)
         self._weights, self._noise = _best_weights(kernels, self._target[weighed], self._doubt[weighed])
-        self._inverse = _inverted(examples.kernels, self._weights, self._noise + self._doubt)[0]
+        self._inverse = _inverted(examples.kernels, self._weights, self._noise + self._doubt)
 
     @cached_property
     def _pull(self) -> Floats:
-        return self._inverse @ self._target
+        return self._inverse.times(self._target)
 
     def predict(self, blocks: Blocks) -> Prediction:
         between, own, distances = self._examples.compare(blocks)
         shared = np.tensordot(self._weights, between, 1) + 1
-        variance = self._weights @ own + 1 - np.einsum("ij,ij->i", shared @ self._inverse, shared)
+        variance = self._weights @ own + 1 - self._inverse.quadratic_forms(shared)
         return self._in_units(shared @ self._pull, variance, distances.min(axis=1) > self._examples.reach)
 
     def left_out(self) -> Prediction:
         """Each example, predicted from the others."""
-        precision = np.diag(self._inverse)
+        precision = self._inverse.diagonal()
         variance = 1 / precision - self._doubt - self._noise
         return self._in_units(self._target - self._pull / precision, variance, np.zeros(len(precision), np.bool_))
 
@@ -144,20 +148,23 @@ class Regression:
         return Prediction(self._centre + self._spread * mean, self._spread * error, is_unfamiliar)
 
 
-def _inverted(kernels: Floats, weights: Floats, noise: Floats) -> tuple[Floats, float]:
-    """The inverse of the targets' covariance, and half its log determinant. The 1 leaves the mean free."""
-    factor = cho_factor(np.tensordot(weights, kernels, 1) + 1 + np.diag(noise), overwrite_a=True, check_finite=False)
-    return cho_solve(factor, np.eye(len(noise)), check_finite=False), float(np.log(np.diag(factor[0])).sum())
+def _inverted(kernels: Floats, weights: Floats, noise: Floats) -> Inverse:
+    """The inverse of the targets' covariance. The 1 leaves the mean free."""
+    covariance = np.tensordot(weights, kernels, 1)
+    covariance += 1
+    covariance[np.diag_indices(len(noise))] += noise
+    return Inverse(covariance)
 
 
 def _best_weights(kernels: Floats, target: Floats, doubt: Floats) -> tuple[Floats, float]:
     def loss(logs: Floats) -> tuple[float, Floats]:
         weights, offsets = np.exp(logs), (logs - _TYPICAL_LOG_WEIGHT) / _LOG_WEIGHT_SPREAD
-        inverse, half_log_determinant = _inverted(kernels, weights[:-1], weights[-1] + doubt)
-        pull = inverse @ target
-        surplus = inverse - np.outer(pull, pull)
+        inverse = _inverted(kernels, weights[:-1], weights[-1] + doubt)
+        pull = inverse.times(target)
+        surplus = inverse.whole() - np.outer(pull, pull)
         slope = weights * np.append(np.tensordot(kernels, surplus, 2), np.trace(surplus)) / 2
-        return float(target @ pull + offsets @ offsets) / 2 + half_log_determinant, slope + offsets / _LOG_WEIGHT_SPREAD
+        misfit = float(target @ pull + offsets @ offsets) / 2 + inverse.half_log_determinant
+        return misfit, slope + offsets / _LOG_WEIGHT_SPREAD
 
     start = np.full(len(kernels) + 1, _TYPICAL_LOG_WEIGHT)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(-14, 6)] * len(start), options={"ftol": 1e-6})
