@@ -46,10 +46,14 @@ def store(
     for subject, predicate, value in definitions(methods):
         values[writer.intern(subject), writer.intern(predicate)] = frozenset([writer.intern(value)])
     predicates = list(map(writer.intern, methods))
-    for image, row in rows:
-        for predicate_id, number in zip(predicates, row, strict=True):
-            if number is not None:
-                values[image, predicate_id] = frozenset([writer.intern(terms.from_python(number))])
+    literals = {
+        (image, predicate_id): terms.from_python(number)
+        for image, row in rows
+        for predicate_id, number in zip(predicates, row, strict=True)
+        if number is not None
+    }
+    id_of = writer.intern_all(literals.values())
+    values |= {key: frozenset([id_of[term]]) for key, term in literals.items()}
     if overruled := writer.state(source, values, complete=complete).overruled:
         undo = f"`remove --source {source.shown}` brings them back"
         return [f"This takes the place of {counted(overruled, 'value')} from your files; {undo}."]

@@ -9,6 +9,8 @@ from ontolens.errors import OntolensError
 
 def python_values(entry: object) -> list[object]:
     """One value or several as a list, without those that mean "missing"."""
+    if type(entry) in (str, int, float):  # The tests below take ten times as long.
+        return [entry] if entry == entry else []
     if isinstance(entry, np.ndarray):
         entry = entry.ravel()
     elif isinstance(entry, Mapping):
@@ -16,6 +18,18 @@ def python_values(entry: object) -> list[object]:
     several = entry if isinstance(entry, Iterable) and not isinstance(entry, str | bytes) else [entry]
     # NaN and pandas' NaT differ from themselves, and pandas' NA is not even sure of that.
     return [value for value in map(plain, several) if value is not None and (value == value) is True]
+
+
+def column_values(column: Iterable[object]) -> list[list[object]]:
+    """The `python_values` of each entry."""
+    if (
+        isinstance(column, np.ndarray)
+        and column.ndim == 1
+        and (column.dtype == np.float64 or column.dtype.kind in "iU")
+    ):
+        column = column.tolist()
+    # A pandas column hands out Python floats, but its array knows that they were float32.
+    return list(map(python_values, getattr(column, "array", column)))
 
 
 def plain(value: object) -> object:

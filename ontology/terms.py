@@ -24,6 +24,9 @@ _INTEGER = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)")
 _DOUBLE = re.compile(_DECIMAL.pattern + r"([eE][+-]?[0-9]+)?")
 _INTEGER_TYPES = re.compile(r".*[iI]nteger|(unsigned)?([lL]ong|[iI]nt|[sS]hort|[bB]yte)")
+# Few digits, written as a term writes them. Nearly every number is like that, and needs none of the general rules.
+_SHORT_NUMBER = re.compile(rf"(?![-.0-9]{{{EXACT_DIGITS + 1}}})(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9])")
+_SHORT_NUMBER_TERM = re.compile(rf'"({_SHORT_NUMBER.pattern})"\^\^<{re.escape(XSD)}(integer|decimal|double)>')
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class Kind(IntEnum):
     """A literal that only Oxigraph can compare by SPARQL's rules, such as a date or a 30-digit number."""
 
 
+_NUMBER_KINDS = {"integer": Kind.INTEGER, "decimal": Kind.DECIMAL, "double": Kind.DOUBLE}
+
+
 def iri(value: str) -> Term:
     try:
         return str(pyoxigraph.NamedNode(value))
@@ -79,6 +85,8 @@ def typed(lexical: str, datatype: str) -> Term:
 
 def number(lexical: str) -> Term:
     """A number as people write it: an integer, a decimal where that is exact, or else a double."""
+    if _SHORT_NUMBER.fullmatch(lexical):
+        return typed(lexical, "decimal" if "." in lexical else "integer")
     value = Decimal(lexical)
     if _INTEGER.fullmatch(lexical):
         return typed(str(int(value)), "integer")
@@ -89,6 +97,8 @@ def number(lexical: str) -> Term:
 
 def from_python(value: object) -> Term:
     """The term for a Python value. Resources are `Iri`s, or anything else with rdflib's `n3` method."""
+    if type(value) is float and math.isfinite(value):  # The commonest, and the slowest to tell by the tests below.
+        return typed(repr(value), "double")
     if hasattr(value, "n3"):
         written = value.n3()
         return iri(written[1:-1]) if written.startswith("<") else from_python(value.toPython())  # type: ignore[attr-defined]
@@ -129,11 +139,23 @@ def _xsd_type(term: Term) -> str | None:
     return suffix[3 + len(XSD) : -1] if suffix.startswith(XSD, 3) else ""
 
 
+def _short_number(term: Term) -> tuple[Kind, int | float] | None:
+    if term[-1] != ">" or not (found := _SHORT_NUMBER_TERM.fullmatch(term)):
+        return None
+    written, datatype = found.groups()
+    if datatype != "integer":
+        return _NUMBER_KINDS[datatype], float(written)
+    return None if "." in written else (Kind.INTEGER, int(written))
+
+
 def to_python(term: Term) -> Value:
     if term[0] == "<":
         return Iri(term[1:-1])
+    if (number := _short_number(term)) is not None:
+        return number[1]
     written = lexical(term)
-    datatype = _xsd_type(term) if is_literal(term) else None
+    if not is_literal(term) or not (datatype := _xsd_type(term)):
+        return written
     if datatype == "boolean" and written in ("true", "false", "1", "0"):
         return written in ("true", "1")
     if datatype in ("decimal", "double", "float") and _DOUBLE.fullmatch(written):
@@ -141,13 +163,15 @@ def to_python(term: Term) -> Value:
     with suppress(ValueError):
         if datatype in ("date", "dateTime"):
             return (date if datatype == "date" else datetime).fromisoformat(written)
-        if datatype and _INTEGER_TYPES.fullmatch(datatype) and _INTEGER.fullmatch(written):
+        if _INTEGER_TYPES.fullmatch(datatype) and _INTEGER.fullmatch(written):
             return int(written)
     return written
 
 
 def classify(term: Term) -> tuple[Kind, float | None]:
     """A term's kind, and its value if it is a number or a boolean."""
+    if number := _short_number(term):
+        return number[0], float(number[1])
     if not is_literal(term):
         return Kind.IMAGE if is_image(term) else Kind.RESOURCE, None
     datatype = _xsd_type(term)

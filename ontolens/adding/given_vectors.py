@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ontolens.adding.report import AddReport
@@ -13,6 +14,8 @@ from ontolens.errors import OntolensError, listed
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord, SourceKind, VectorRecord
 from ontolens.storage.writer import Writer
 from ontolens.vectors import checked_vectors
+
+_AT_ONCE = 2000
 
 
 def add_vectors(
@@ -29,24 +32,29 @@ def add_vectors(
     writer.set_setting("descriptor", descriptor)
     writer.set_setting("dimension", matrix.shape[1])
 
-    earlier = [writer.image_named(name) for name in wanted]
-    new_ids = iter(
-        writer.put_images(ImageRecord(0, name) for name, known in zip(wanted, earlier, strict=True) if not known)
-    )
-    images = [known or ImageRecord(next(new_ids), name) for name, known in zip(wanted, earlier, strict=True)]
-    report = AddReport(added=earlier.count(None), descriptor=GIVEN_VECTORS, total=writer.image_count())
-    for image, known, vector in zip(images, earlier, matrix, strict=True):
-        narrow = vector.astype("<f4", copy=False)
-        data = (narrow if narrow is vector or (narrow == vector).all() else vector.astype("<f8")).tobytes()
-        made_from = hashlib.sha256(data).hexdigest()[:32]
-        if known and writer.made_from(image.id) == made_from:
-            report.unchanged += 1
-        else:
-            writer.put_vector(image.id, VectorRecord(made_from, None, None, data))
-    report.changed = len(images) - report.added - report.unchanged
+    ids = writer.ids_named(wanted)
+    earlier = writer.all_made_from(ids.values())
+    new = [name for name in wanted if name not in ids]
+    ids.update(zip(new, writer.put_images(ImageRecord(0, name) for name in new), strict=True))
+    images = [ImageRecord(ids[name], name) for name in wanted]
+    report = AddReport(added=len(new), descriptor=GIVEN_VECTORS, total=writer.image_count())
+    for start in range(0, len(images), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        given = zip(images[part], _records(matrix[part]), strict=True)
+        writer.put_vectors({image.id: each for image, each in given if earlier.get(image.id) != each.made_from})
+    report.changed = sum(now != earlier[image] for image, now in writer.all_made_from(earlier).items())
+    report.unchanged = len(images) - report.added - report.changed
     if annotations is not None:
         report.annotations = import_columns(writer, SourceKind.API, images, annotations, options)
     return report
+
+
+def _records(matrix: np.ndarray) -> Iterator[VectorRecord]:
+    """A vector is kept as float32 unless that would change it."""
+    narrow = matrix.astype("<f4", copy=False)
+    for vector, rounded, is_exact in zip(matrix, narrow, (narrow == matrix).all(axis=1), strict=True):
+        data = (rounded if is_exact else vector.astype("<f8")).tobytes()
+        yield VectorRecord(hashlib.sha256(data).hexdigest()[:32], None, None, data)
 
 
 def _checked_names(names: Iterable[str], count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
+from itertools import chain
 from pathlib import Path
 
 from ontolens.annotating.cells import Cells
@@ -98,18 +99,19 @@ def apply_table(
 def _by_image(
     writer: Writer, by_property: dict[Term, list[frozenset[Term]]], images: Sequence[Sequence[int]]
 ) -> tuple[_Values, Counter[Term]]:
-    """The rows' values as ids, and the number of rows that have each term."""
+    """The rows' values as ids, and the number of rows that have each resource."""
     values: _Values = {}
     counts: Counter[Term] = Counter()
+    image_rows = [(image, row) for row, row_images in enumerate(images) for image in row_images]
     for prop, per_row in by_property.items():
-        predicate, tally = writer.intern(prop), Counter(per_row)
-        ids = {each: frozenset(map(writer.intern, each)) for each in tally}
-        for each, count in tally.items():
-            counts.update(dict.fromkeys(each, count))
-        for row_images, row_values in zip(images, per_row, strict=True):
-            for image in row_images if row_values else ():
-                earlier = values.get((image, predicate))
-                values[image, predicate] = earlier | ids[row_values] if earlier else ids[row_values]
+        predicate = writer.intern(prop)
+        id_of = writer.intern_all(chain.from_iterable(per_row)).__getitem__
+        ids = {each: frozenset(map(id_of, each)) for each in set(per_row)}
+        counts.update(term for term in chain.from_iterable(per_row) if term[0] == "<")
+        for image, row in image_rows:
+            if found := ids[per_row[row]]:
+                earlier = values.get(key := (image, predicate))
+                values[key] = earlier | found if earlier else found
     return values, counts
 
 

@@ -8,7 +8,7 @@ from ontolens.annotating.from_table import apply_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
 from ontolens.errors import OntolensError
-from ontolens.python_values import python_values
+from ontolens.python_values import column_values, python_values
 from ontolens.storage.records import ImageRecord, Source, SourceKind
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import Holds, Table, as_cell
@@ -29,8 +29,7 @@ def import_columns(
         raise OntolensError("annotations must have a column for each property, as in {'site': ['A', 'B']}.")
     for name, column in columns.items():
         is_ordered = isinstance(column, Iterable) and not isinstance(column, str | bytes | Mapping | Set)
-        # A pandas column hands out Python floats, but its array knows that they were float32.
-        entries = [python_values(entry) for entry in getattr(column, "array", column)] if is_ordered else []
+        entries = column_values(column) if is_ordered else []
         if len(entries) != len(images):
             raise OntolensError(
                 f"The annotation {name!r} must be a list with one entry for each of the {len(images):,} names."

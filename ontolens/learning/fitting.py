@@ -52,5 +52,10 @@ def keep_current(writer: Writer) -> None:
 
 
 def _digest(reader: Reader, ids: list[int], labels: Labels) -> str:
-    facts = (ids, list(map(reader.made_from, ids)), labels.classes.tolist(), labels.is_complete.all().item())
+    facts = (
+        ids,
+        list(map(reader.all_made_from(ids).get, ids)),
+        labels.classes.tolist(),
+        labels.is_complete.all().item(),
+    )
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

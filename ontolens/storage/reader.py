@@ -183,12 +183,15 @@ class Reader:
     def objects(self, predicate: Term, *, unless_from: Source | None = None, limit: int = -1) -> list[Term]:
         """The distinct values of a property, inferred ones included."""
         own = "FROM triples WHERE predicate = ?1"
+        arguments = (self.term_id(predicate), *(unless_from or (None, None)))
+        if unless_from and not self.value(f"SELECT 1 {own} AND active AND {_NOT_FROM}", *arguments):
+            return []  # One scan tells that sooner than a skip to every value.
         sql = f"""WITH RECURSIVE found (id) AS (  -- By skipping along the index.
                 SELECT min(object) {own} UNION ALL
                 SELECT (SELECT min(object) {own} AND object > id) FROM found WHERE id IS NOT NULL
             ) SELECT text FROM found CROSS JOIN terms USING (id)
             WHERE EXISTS (SELECT 1 {own} AND object = found.id AND active AND {_NOT_FROM}) LIMIT ?"""
-        return self.values(sql, self.term_id(predicate), *(unless_from or (None, None)), limit)
+        return self.values(sql, *arguments, limit)
 
     def column_entries(self, predicate: Term, images: Iterable[int] | None) -> sqlite3.Cursor:
         """Image, vector row, value, kind and number for each value that these images, or all, have."""
@@ -258,6 +261,11 @@ class Reader:
     def image_named(self, name: str) -> ImageRecord | None:
         return next(iter(self._images("images WHERE name = ?", name)), None)
 
+    def ids_named(self, names: Sequence[str]) -> dict[str, int]:
+        """Of those that are an image's whole name."""
+        sql = "SELECT name, images.id FROM json_each(?) j CROSS JOIN images ON name = j.value"
+        return dict(self.rows(sql, as_json(names)))
+
     def images_ending(self, stem: str) -> list[ImageRecord]:
         """The images whose name, less its extension and in any letter case, ends in these components."""
         key = lookup_key(stem)
@@ -299,11 +307,15 @@ class Reader:
         origin: str | None = self.value("SELECT made_from FROM vectors WHERE image = ?", image)
         return origin
 
+    def all_made_from(self, images: Iterable[int]) -> dict[int, str]:
+        sql = """SELECT image, made_from FROM json_each(?) j
+            CROSS JOIN vectors INDEXED BY vectors_by_origin ON image = j.value"""
+        return dict(self.rows(sql, as_json(images)))
+
     def by_content(self, images: Iterable[ImageRecord]) -> list[ImageRecord]:
         """In an order that owes nothing to their names or to when they were added, which often carry the answer."""
         images = list(images)
-        sql = "SELECT image, made_from FROM json_each(?) j CROSS JOIN vectors ON image = j.value"
-        given = dict(self.rows(sql, as_json(image.id for image in images if not image.path)))
+        given = self.all_made_from(image.id for image in images if not image.path)
         return sorted(images, key=lambda image: (given.get(image.id) or image.picture_key, tie_break(image.name)))
 
     def described(self, rows: Iterable[int], dimension: int) -> Described:

@@ -7,10 +7,13 @@ correction, and withdrawing a source brings back what it had overruled.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+from ontolens.storage.inserting import insert
 from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
 
@@ -19,6 +22,7 @@ Lines = Mapping[Any, int]
 """The row of each subject, and of each triple whose subject has several."""
 
 _NO_VALUE = 0
+_NOTHING, _CLEARED = frozenset[int](), frozenset([_NO_VALUE])
 # These give an order, which takes effect even if it was given before, and may be to have no value.
 _COMMANDS = (SourceKind.EXPORT, SourceKind.API, SourceKind.EDIT)
 _SETTERS = (SourceKind.TABLE, *_COMMANDS, *DERIVED_SOURCES)
@@ -27,7 +31,7 @@ _CONTENDS = f"kind IN {tuple(map(str, _CONTENDERS))}"
 _OF_SUBJECTS = "subject IN (SELECT value FROM json_each(?))"
 _WITH_OBJECTS = "predicate IN predicates AND object IN (SELECT value FROM json_each(?))"
 _ONE_ROW = "subject = ? AND predicate = ? AND object = ? AND source = ?"
-_INSERT = "INSERT OR IGNORE INTO triples VALUES (?, ?, ?, ?, ?, ?, ?)"
+_INSERT = "INSERT OR IGNORE INTO triples"
 
 
 class _Statement(NamedTuple):
@@ -64,7 +68,7 @@ class Statements:
         self.has_withdrawn = False
 
     def add(self, source: int, triples: Sequence[tuple[int, ...]]) -> None:
-        self._many(_INSERT, ((*triple, source, None, self._revision, True) for triple in triples))
+        insert(self._reader.connection, _INSERT, ((*triple, source, None, self._revision, 1) for triple in triples))
         self.touched.update(triple[0] for triple in triples)
 
     def drop(self, source: int, triples: Collection[tuple[int, ...]]) -> None:
@@ -84,68 +88,71 @@ class Statements:
     def withdraw(self, source: int, kind: SourceKind, subjects: set[int]) -> None:
         """Take back what a source says of these subjects."""
         if subjects:
-            self.state(source, kind, dict.fromkeys(self._said_by(source, subjects, {})[0], frozenset()), {}, False)
+            self.state(source, kind, {key: frozenset() for key, _, _ in self._said_by(source, subjects, {})}, {}, False)
 
     def state(
         self, source: int, kind: SourceKind, values: Mapping[_Key, frozenset[int]], lines: Lines, complete: bool
     ) -> Outcome:
-        if kind in _COMMANDS:
-            values = {key: objects or frozenset([_NO_VALUE]) for key, objects in values.items()}
-        before, overruled = self._said_by(source, None if complete else {subject for subject, _ in values}, lines)
-        insisted = overruled if kind in _COMMANDS else set()
-        changed = {
-            key: objects for key, objects in values.items() if objects != before.get(key, set()) or key in insisted
-        }
-        if complete:
-            changed |= {key: frozenset() for key in before.keys() - values.keys()}
-        outcome = Outcome(
-            added=sum(len(objects - before.get(key, set()) - {_NO_VALUE}) for key, objects in changed.items()),
-            withdrawn=sum(len(before[key] - objects) for key, objects in changed.items() if key in before),
-        )
+        is_command, outcome = kind in _COMMANDS, Outcome()
+        if is_command and not all(values.values()):
+            values = {key: objects or _CLEARED for key, objects in values.items()}
+        changed = {key: objects for key, objects in values.items() if objects}
+        outcome.added = sum(len(objects) - (_NO_VALUE in objects) for objects in changed.values())
+        replaced = []
+        for key, before, is_overruled in self._said_by(source, None if complete else _subjects(values), lines):
+            if (now := values.get(key, _NOTHING if complete else None)) is None:
+                continue
+            outcome.added -= len(kept := now & before) - (_NO_VALUE in kept)
+            if now == before and not (is_command and is_overruled):
+                del changed[key]
+            else:
+                outcome.withdrawn += len(before - now)
+                changed[key] = now
+                replaced.append((*key, source))
         self.has_withdrawn |= outcome.withdrawn > 0
-        delete = "DELETE FROM triples WHERE subject = ? AND predicate = ? AND source = ?"
-        self._many(delete, ((*key, source) for key in changed if key in before))
-        rows = (
-            (*key, value, source, lines.get((*key, value)) or lines.get(key[0]), self._revision, value != _NO_VALUE)
-            for key, objects in changed.items()
-            for value in objects
-        )
-        self._many(_INSERT, rows)
-        self.touched.update(subject for subject, _ in changed)
-        self.changed_predicates.update(predicate for _, predicate in changed)
+        self._many("DELETE FROM triples WHERE subject = ? AND predicate = ? AND source = ?", replaced)
+        insert(self._reader.connection, _INSERT, self._rows(source, changed, lines))
+        self.touched.update(_subjects(changed))
+        self.changed_predicates.update(_predicates(changed))
         if kind in _CONTENDERS:
             self._settle(source, changed, outcome)
         if kind in USERS_SOURCES:
             outcome.clashes = self._clashes(values)
         return outcome
 
-    def _said_by(self, source: int, subjects: set[int] | None, lines: Lines) -> tuple[dict[_Key, set[int]], set[_Key]]:
-        """A source's values, and where it is overruled. Rows that moved in their file get their new line."""
-        said: dict[_Key, set[int]] = defaultdict(set)
-        overruled, moved = set(), set()
-        sql = "SELECT subject, predicate, object, line, active FROM triples WHERE source = ?"
-        rows = (
-            self._reader.rows(sql, source)
-            if subjects is None
-            else self._reader.rows(f"{sql} AND {_OF_SUBJECTS}", source, as_json(subjects))
-        )
-        for subject, predicate, value, line, active in rows:
-            said[subject, predicate].add(value)
-            if not active:
-                overruled.add((subject, predicate))
-            if (now := lines.get((subject, predicate, value)) or lines.get(subject, line)) != line:
-                moved.add((now, subject, predicate, value, source))
+    def _rows(self, source: int, values: Mapping[_Key, frozenset[int]], lines: Lines) -> Iterator[tuple[object, ...]]:
+        """In the table's own order, in which they are inserted fastest."""
+        for key in sorted(values, key=itemgetter(0)):
+            subject, predicate = key
+            for value in values[key]:
+                line = lines.get((subject, predicate, value)) or lines.get(subject)
+                yield subject, predicate, value, source, line, self._revision, int(value != _NO_VALUE)
+
+    def _said_by(self, source: int, subjects: set[int] | None, lines: Lines) -> Iterator[tuple[_Key, set[int], bool]]:
+        """A source's values, and whether they are overruled. At the end, rows that moved get their new line."""
+        chosen = "" if subjects is None else f"AND {_OF_SUBJECTS}"
+        sql = f"SELECT subject, predicate, object, line, active FROM triples WHERE source = ? {chosen} ORDER BY 1, 2"
+        rows, moved = self._reader.rows(sql, source, *([] if subjects is None else [as_json(subjects)])), []
+        for key, group in groupby(rows, itemgetter(0, 1)):
+            said, is_overruled = set(), False
+            for subject, predicate, value, line, active in group:
+                said.add(value)
+                is_overruled |= not active
+                if (now := lines.get((subject, predicate, value)) or lines.get(subject, line)) != line:
+                    moved.append((now, subject, predicate, value, source))
+            yield key, said, is_overruled
         self._many(f"UPDATE triples SET line = ? WHERE {_ONE_ROW}", moved)
-        return dict(said), overruled
 
     def _settle(self, source: int, changed: Mapping[_Key, object], outcome: Outcome) -> None:
         """Decide whose values hold where a source has changed its word."""
+        if not self._reader.value(f"SELECT 1 FROM sources WHERE {_CONTENDS} AND id != ?", source):
+            return
         sql = f"""SELECT subject, predicate, object, source, kind, revision, active
             FROM triples CROSS JOIN sources ON id = source WHERE {_CONTENDS} AND subject IN (
                 SELECT subject FROM triples CROSS JOIN sources ON id = source
                 WHERE {_OF_SUBJECTS} AND source != ? AND {_CONTENDS}
                 AND +predicate IN (SELECT value FROM json_each(?)))"""
-        subjects, predicates = (as_json({key[part] for key in changed}) for part in (0, 1))
+        subjects, predicates = as_json(_subjects(changed)), as_json(_predicates(changed))
         contested: dict[_Key, list[_Statement]] = defaultdict(list)
         for subject, predicate, *rest in self._reader.rows(sql, subjects, source, predicates):
             if (subject, predicate) in changed:
@@ -162,5 +169,13 @@ class Statements:
 
     def _clashes(self, values: Mapping[_Key, frozenset[int]]) -> list[_Key]:
         source = self._reader.value("SELECT id FROM sources WHERE kind = ?", SourceKind.EDIT)
-        edits = self._said_by(source, {subject for subject, _ in values}, {})[0] if source else {}
-        return [key for key, edit in edits.items() if values.get(key) and values[key] != edit]
+        edits = self._said_by(source, _subjects(values), {}) if source else ()
+        return [key for key, edit, _ in edits if values.get(key) and values[key] != edit]
+
+
+def _subjects(keys: Iterable[_Key]) -> set[int]:
+    return set(map(itemgetter(0), keys))
+
+
+def _predicates(keys: Iterable[_Key]) -> set[int]:
+    return set(map(itemgetter(1), keys))

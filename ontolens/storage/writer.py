@@ -3,16 +3,18 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from ontolens.storage.derived import Derived
 from ontolens.storage.inferring import Inference
+from ontolens.storage.inserting import insert
 from ontolens.storage.marks import MARKED_IMAGES, MarkBook
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.reader import IN_LIST, Reader, as_json
 from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
 from ontolens.storage.statements import Lines, Outcome, Statements
 from ontology import namespaces as ns
@@ -20,6 +22,8 @@ from ontology import terms
 from ontology.terms import Kind, Term, Triple
 
 JUDGED_IMAGES = f"SELECT left_image FROM judgments UNION SELECT right_image FROM judgments UNION {MARKED_IMAGES}"
+
+_TERMS_AT_ONCE = 20_000
 
 
 class Writer(Reader):
@@ -52,10 +56,23 @@ class Writer(Reader):
     # Triples
 
     def intern(self, term: Term) -> int:
-        if term not in self._ids:
-            sql = "INSERT INTO terms (text, kind, number) VALUES (?, ?, ?)"
-            self._ids[term] = self.term_id(term) or self.rows(sql, term, *terms.classify(term)).lastrowid or 0
-        return self._ids[term]
+        return self._ids.get(term) or self.intern_all([term])[term]
+
+    def intern_all(self, wanted: Iterable[Term]) -> Mapping[Term, int]:
+        """The ids of these terms, among others. New terms are numbered in the order given."""
+        unknown = [term for term in dict.fromkeys(wanted) if term not in self._ids]
+        for start in range(0, len(unknown), _TERMS_AT_ONCE):
+            self._store_terms(unknown[start : start + _TERMS_AT_ONCE])
+        return self._ids
+
+    def _store_terms(self, batch: list[Term]) -> None:
+        sql = "SELECT j.key, terms.id FROM json_each(?) j CROSS JOIN terms ON text = j.value"
+        self._ids.update((batch[place], number) for place, number in self.rows(sql, as_json(batch)))
+        if new := [term for term in batch if term not in self._ids]:
+            numbered = list(enumerate(new, self.value("SELECT coalesce(max(id), 0) + 1 FROM terms")))
+            rows = ((number, term, *terms.classify(term)) for number, term in numbered)
+            insert(self.connection, "INSERT OR FAIL INTO terms", rows)
+            self._ids.update((term, number) for number, term in numbered)
 
     def _source_id(self, source: Source) -> int:
         known = self.value("SELECT id FROM sources WHERE kind = ? AND name = ?", *source)
@@ -75,15 +92,19 @@ class Writer(Reader):
     def replace(self, source: Source, triples: Iterable[Triple], *, complete: bool = True) -> Outcome:
         """As `state`, from triples."""
         values: dict[tuple[int, int], set[int]] = {}
-        for subject, predicate, value in triples:
-            values.setdefault((self.intern(subject), self.intern(predicate)), set()).add(self.intern(value))
+        for subject, predicate, value in self._as_ids(triples):
+            values.setdefault((subject, predicate), set()).add(value)
         return self.state(source, {key: frozenset(ids) for key, ids in values.items()}, complete=complete)
 
     def add(self, source: Source, triples: Iterable[Triple]) -> None:
         """Add triples that overrule nothing and that nothing overrules."""
-        rows = [tuple(map(self.intern, triple)) for triple in triples]
-        if rows:
+        if rows := list(self._as_ids(triples)):
             self._statements.add(self._source_id(source), rows)
+
+    def _as_ids(self, triples: Iterable[Triple]) -> Iterator[tuple[int, int, int]]:
+        triples = list(triples)
+        ids = self.intern_all(chain.from_iterable(triples))
+        return ((ids[subject], ids[predicate], ids[value]) for subject, predicate, value in triples)
 
     def withdraw(self, source: Source) -> int:
         """Take back all that a source says. Gives the number of values."""
@@ -106,7 +127,7 @@ class Writer(Reader):
 
     def put_images(self, records: Iterable[ImageRecord]) -> list[int]:
         """Store new or changed images, and give their ids. An image keeps its IRI when it is renamed."""
-        ids, values, records = [], {}, list(records)
+        records = list(records)
         earlier = {
             each.id: (each.picture_key, each.pixel_size) for each in self.images_by_id(each.id for each in records)
         }
@@ -117,22 +138,30 @@ class Writer(Reader):
         self.rows(
             "DELETE FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(each.id for each in records)
         )
-        kept = {record.id for record in records}
-        kind, name, path, size = map(self.intern, (ns.TYPE, ns.NAME, ns.FILE_PATH, ns.PIXEL_SIZE))
-        is_image = frozenset([self.intern(ns.IMAGE)])
-        for record in records:
-            image = record.id or self._returning_id(record) or self._new_image_id(record.name, kept)
-            row = (image, *record[1:], lookup_key(without_suffix(record.name)))
-            self.rows(f"INSERT INTO images VALUES ({', '.join('?' * len(row))})", *row)
-            values[image, kind] = is_image
-            for predicate, value in ((name, record.name), (path, record.path), (size, record.pixel_size)):
-                if value is not None or record.id:
-                    values[image, predicate] = frozenset(
-                        [] if value is None else [self.intern(terms.from_python(value))]
-                    )
-            ids.append(image)
+        kind, name, path, size, image_class = map(
+            self.intern, (ns.TYPE, ns.NAME, ns.FILE_PATH, ns.PIXEL_SIZE, ns.IMAGE)
+        )
+        numbered = list(zip(ids := self._image_ids(records), records, strict=True))
+        rows = ((image, *record[1:], lookup_key(without_suffix(record.name))) for image, record in numbered)
+        insert(self.connection, "INSERT OR FAIL INTO images", rows)
+        literals = {
+            (image, predicate): None if value is None else terms.from_python(value)
+            for image, record in numbered
+            for predicate, value in ((name, record.name), (path, record.path), (size, record.pixel_size))
+            if value is not None or record.id
+        }
+        id_of = self.intern_all(filter(None, literals.values()))
+        values = dict.fromkeys(((image, kind) for image in ids), frozenset([image_class]))
+        values |= {key: frozenset([id_of[term]] if term else []) for key, term in literals.items()}
         self.state(Source(SourceKind.IMAGES), values)
         return ids
+
+    def _image_ids(self, records: Sequence[ImageRecord]) -> list[int]:
+        may_return = self.value("SELECT 1 FROM removed")
+        known = [record.id or (self._returning_id(record) if may_return else None) for record in records]
+        iris = [_iri(record.name) for record, image in zip(records, known, strict=True) if not image]
+        new_ids = iter(self._unused_ids(iris, set(filter(None, known))))
+        return [image or next(new_ids) for image in known]
 
     def _returning_id(self, record: ImageRecord) -> int | None:
         """An image that was removed is known again by its content, and gets its judgments and marks back."""
@@ -143,25 +172,34 @@ class Writer(Reader):
             self._derived.came_or_went.add(image)
         return image
 
-    def _new_image_id(self, name: str, kept: set[int]) -> int:
-        # Dots alone are escaped too, or RDF tools would take ".." for a step up.
-        path = "/".join(quote(part) if part.strip(".") else part.replace(".", "%2E") for part in name.split("/"))
-        image, copy = self.intern(f"<{ns.IMAGES}{path}>"), 1
-        taken = "SELECT 1 FROM images WHERE id = ?1 UNION ALL SELECT 1 FROM removed WHERE id = ?1"
-        while image in kept or self.value(taken, image):
-            copy += 1
-            image = self.intern(f"<{ns.IMAGES}{path}?{copy}>")
-        return image
+    def _unused_ids(self, iris: list[Term], reserved: set[int]) -> list[int]:
+        """An IRI that another image has, or had, gets a number on its end."""
+
+        def taken(ids: list[int]) -> set[int]:
+            sql = f"SELECT id FROM (SELECT id FROM images UNION ALL SELECT id FROM removed) WHERE id {IN_LIST}"
+            return reserved.intersection(ids).union(self.values(sql, as_json(ids)))
+
+        def numbered(iri: Term) -> int:
+            return next(image for copy in count(2) if not taken([image := self.intern(f"{iri[:-1]}?{copy}>")]))
+
+        id_of = self.intern_all(iris)
+        clashing = taken([id_of[iri] for iri in iris])
+        return [numbered(iri) if id_of[iri] in clashing else id_of[iri] for iri in iris]
 
     def put_vector(self, image: int, vector: VectorRecord) -> None:
-        sql = "INSERT OR REPLACE INTO vectors (image, made_from, dark, light, data) VALUES (?, ?, ?, ?, ?)"
-        self.rows(sql, image, *vector[:4])
-        if vector.extras:
-            self.rows("INSERT OR REPLACE INTO extras VALUES (?, ?)", image, vector.extras)
-        else:
-            self.rows("DELETE FROM extras WHERE image = ?", image)
-        self._derived.redescribed.add(image)
-        self._statements.touched.add(image)
+        self.put_vectors({image: vector})
+
+    def put_vectors(self, vectors: Mapping[int, VectorRecord]) -> None:
+        """By image. They get their rows in the order given."""
+        many = self.connection.executemany
+        into = "INSERT OR REPLACE INTO vectors (image, made_from, dark, light, data)"
+        insert(self.connection, into, ((image, *vector[:4]) for image, vector in vectors.items()))
+        self.rows(f"DELETE FROM extras WHERE image {IN_LIST}", as_json(vectors))
+        many(
+            "INSERT INTO extras VALUES (?, ?)", ((image, each.extras) for image, each in vectors.items() if each.extras)
+        )
+        self._derived.redescribed.update(vectors)
+        self._statements.touched.update(vectors)
 
     def remove_images(self, images: Iterable[int]) -> None:
         if ids := list(images):
@@ -214,3 +252,9 @@ class Writer(Reader):
         sources = [self._source_id(Source(kind)) for kind in (SourceKind.DEFINITIONS, SourceKind.INFERENCE)]
         while unused := self.values(sql, *sources):
             self._statements.forget(unused)
+
+
+def _iri(name: str) -> Term:
+    # Dots alone are escaped too, or RDF tools would take ".." for a step up.
+    path = "/".join(quote(part) if part.strip(".") else part.replace(".", "%2E") for part in name.split("/"))
+    return f"<{ns.IMAGES}{path}>"

@@ -29,10 +29,14 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_EITHER_NUMBER = re.compile("|".join(pattern.pattern for pattern in _NUMBERS.values()))
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
 
 
 def parse_number(cell: str, decimal: str = ".") -> str | None:
     """A cell's number in plain notation, if it is one with this decimal mark."""
+    if decimal == "." and _PLAIN_NUMBER.fullmatch(cell):
+        return cell
     if not _NUMBERS[decimal].fullmatch(cell):
         return None
     plain = re.sub(rf"[^-+0-9eE{decimal}]", "", cell.replace("\u2212", "-")).replace(",", ".")
@@ -82,8 +86,8 @@ class Literals:
 
     @staticmethod
     def _holds_numbers(cells: list[str], counts: Counter[str]) -> bool:
-        numbers = [cell for cell in cells if any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())]
-        is_mostly = 2 * sum(counts[cell] for cell in numbers) > sum(counts[cell] for cell in cells)
+        numbers = list(filter(_EITHER_NUMBER.fullmatch, cells))
+        is_mostly = 2 * sum(map(counts.__getitem__, numbers)) > sum(map(counts.__getitem__, cells))
         return is_mostly and not any(map(_IDENTIFIER.fullmatch, numbers))
 
     def _numbers(self, column: int, cells: list[str]) -> dict[str, Term]:
@@ -114,6 +118,8 @@ class Literals:
 
 def _marks_shown_by(cells: list[str]) -> list[str]:
     """The decimal marks of those cells that can be read in one way only."""
-    marked = (cell for cell in cells if "." in cell or "," in cell)
-    readings = ([mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(cell)] for cell in marked)
-    return sorted({marks[0] for marks in readings if len(marks) == 1})
+    return [
+        mark
+        for mark, other in ((",", "."), (".", ","))
+        if not all(map(_NUMBERS[other].fullmatch, filter(_NUMBERS[mark].fullmatch, cells)))
+    ]
