@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from ontolens.errors import listed
 from ontolens.web.negotiation import preferred
 from ontolens.web.pages import page
+from ontolens.web.wording import in_web_words
 
 _MOST_CHARACTERS = 4_000
 
@@ -26,6 +27,7 @@ def refusal(request: Request, error: Exception) -> Response:
     message = message.encode(errors="replace").decode()  # It may quote a lone surrogate.
     if len(message) > _MOST_CHARACTERS:  # Or a whole request.
         message = f"{message[: _MOST_CHARACTERS // 2]} … {message[-_MOST_CHARACTERS // 2 :]}"
+    message = in_web_words(message)
     if not wants_page(request):
         return JSONResponse({"detail": message}, status, headers)
     response = page("refusal.html", message=message, status=status)

@@ -10,6 +10,7 @@ from ontology.lexicon import fold
 _CLASSES = ("ol:shapeClass", "ol:bottomType", "ol:taxon")
 _VIEW = "ol:view"
 _GROUP = re.compile(r"(specimen|transect)[ _]?(id|no|number)?$", re.IGNORECASE)
+_CLASS = re.compile(r"species|class|category|label", re.IGNORECASE)
 _KNOWN_BEFOREHAND = (_VIEW, "ol:site", "ol:bodyPart")
 _MOST_NUMBERED_CLASSES = 30
 
@@ -33,8 +34,8 @@ class Properties:
         names = {each.term: each.name for each in self.classes}
         usual = [names[term] for term in _CLASSES if term in names]
         known = [names[term] for term in _KNOWN_BEFOREHAND if term in names]
-        by_size = sorted(self.classes, key=lambda each: (-each.images, each.distinct))
-        relevant = [*usual, *(each.name for each in by_size if each.name not in known), *known][:1]
+        likeliest = sorted(self.classes, key=_unlikeliness)
+        relevant = [*usual, *(each.name for each in likeliest if each.name not in known), *known][:1]
         filter_by = [name for name in known if name not in relevant][:1]
         relevant += [name for name in filter_by if name == names.get(_VIEW)]
         group = [each.name for each in self.groups if _GROUP.search(each.name) and each.name not in relevant]
@@ -47,6 +48,11 @@ class Properties:
         wanted = [names.get(fold(part), part.strip()) for part in parts if part.strip()]
         hints = {each.name: _hint(each) for each in offered}
         return [Choice(name, hints.get(name, ""), name in wanted) for name in dict.fromkeys([*hints, *wanted])]
+
+
+def _unlikeliness(prop: PropertySummary) -> tuple[bool, bool, int, int]:
+    """Of being the class: by its name, then words before numbers, then the most widely known and the coarsest."""
+    return not _CLASS.fullmatch(prop.name), prop.range is not None, -prop.images, prop.distinct
 
 
 def _is_nominal(prop: PropertySummary) -> bool:

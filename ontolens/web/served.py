@@ -23,6 +23,10 @@ class ServedCollection(Collection):
         super().__init__(path, names_only=True)
         self._workspace.engine.limits = QUERY_LIMITS
 
+    def simulated_scores(self) -> list[str]:
+        with self._workspace.read() as view:
+            return list(view.simulated_scores)
+
     @contextmanager
     def asker(self, timeout: float) -> Iterator[Asker]:
         """For results that the query's own process writes out, which keeps that work off the server's threads."""

@@ -32,12 +32,7 @@ def check_upload(collection: Collection, file: Path) -> None:
         raise too_large if isinstance(error.__cause__, Image.DecompressionBombError) else error from None
     if _claimed_pixels(file) > limits.MOST_UPLOAD_PIXELS:
         raise too_large
-    try:
-        collection.picture(file)  # Reads it as a search does, and so refuses damaged pixels.
-    except OntolensError as error:
-        cause, needs_scale, _ = str(error).partition(" Say which with --scale")
-        fix = " The collection's images do not tell which. Save it as an 8-bit or 16-bit picture."
-        raise OntolensError(cause + fix * bool(needs_scale)) from error
+    collection.picture(file)  # Reads it as a search does, and so refuses damaged pixels.
 
 
 def _is_long(file: Path) -> bool:

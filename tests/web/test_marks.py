@@ -44,6 +44,9 @@ def test_bad_marks_are_refused(chips, serve):
         ({"like": outside, "image": "b", "relevant": True}, 400, "no image in the collection"),
         ({"like": "a", "image": "z", "relevant": True}, 400, "no image in the collection"),
         ({"like": "a", "image": "b", "relevant": True, "where": "ASK {}"}, 400, "A filter is a graph pattern"),
+        ({"like": "a", "image": "b", "relevant": True, "where": "?image ol:site"}, 400, "the query ends too soon"),
+        ({"like": "a", "image": "b", "relevant": True, "where": "?image ol:sitee :A"}, 400, "Did you mean ol:site?"),
+        ({"like": "a", "image": "b", "relevant": True, "where": "?x ol:site :A"}, 400, "must use ?image"),
     ]:
         answer = put(client, **mark)
         assert (answer.status_code, cause in answer.json()["detail"]) == (status, True), answer.text

@@ -93,6 +93,13 @@ def test_the_first_choice_is_that_of_the_study(collection, serve):
     assert ticked == ["relevant=shapeClass", "relevant=view", "filter_by=view", "group=Specimen ID"]
 
 
+@pytest.mark.parametrize(("other", "first"), [("Species", "Species"), ("locality", "host")])
+def test_a_class_is_first_sought_by_its_name_and_then_among_words(collection, serve, other, first):
+    annotations = {"flag": [0, 1] * 3, "host": list("AAABBB"), other: list("xxyyzz")}
+    collection.add_vectors(list("abcdef"), np.eye(6), annotations)
+    assert re.findall(r'name="relevant" value="(\w+)" checked', serve(collection).get("/reports").text) == [first]
+
+
 def test_pages_say_what_a_collection_lacks(collection, serve):
     client = serve(collection)
     for path, words in (("models", "Nothing says what is relevant yet"), ("complexity", "No judgments yet")):
@@ -118,6 +125,7 @@ def test_choosing_reading_and_downloading_reports(judged, serve, page):
 
     page.get_by_role("link", name="Complexity study").click()
     expect(report.get_by_role("heading", name="Scores by site")).to_be_visible(timeout=60_000)
+    expect(report.get_by_text("“Leave out inconsistent raters” leaves such raters out.")).to_be_visible()
     assert page.errors == []
 
     judged.edit(["c0", "c1"], {"site": ["A", "B"]})

@@ -1,5 +1,6 @@
 import base64
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -158,13 +159,89 @@ def test_the_image_page_edits_zooms_and_accepts(ripples, page, visit):
     row = page.locator('[data-property="bottom type"]')
     expect(row).to_contain_text("an accepted suggestion")
     page.get_by_label("Edit bottom type").click()
-    page.get_by_label("Remove Ripples").click()
+    expect(page.get_by_label("Value", exact=True)).to_have_value("Ripples")
     for value in ("coral", "Fine ripples"):
         page.get_by_label("Value", exact=True).fill(value)
         page.get_by_role("button", name="Add another").click()
     page.get_by_role("button", name="Save").click()
     expect(row).to_contain_text("inferred from Fine ripples")
     assert ripples.annotations("c28")["bottomType"] == ["Coral", "Fine ripples"]
+
+
+def test_typing_replaces_an_only_value_unless_another_is_asked_for(points, page, visit):
+    visit(points, "/image?name=p0")
+    page.get_by_label("Edit depth").click()
+    expect(page.get_by_label("Value", exact=True)).to_be_focused()
+    page.keyboard.type("14.5m\n")
+    expect(page.get_by_role("alert")).to_contain_text("holds numbers")
+    assert "status of 400" in page.errors.pop()
+    page.keyboard.press("Backspace")  # What was refused is still in the box.
+    page.keyboard.press("Enter")
+    expect(page.locator('[data-property="depth"] .chip')).to_have_text(["14.5"])
+    page.get_by_label("Edit view").click()
+    page.get_by_role("button", name="Add another").click()
+    page.keyboard.type("ventral")
+    page.keyboard.press("Enter")
+    expect(page.locator('[data-property="view"] .chip.on')).to_have_text(["Dorsal", "Ventral"])
+
+
+def test_the_image_page_outlasts_a_failed_search(points, page, visit):
+    page.route("**/api/search?*", lambda route: route.fulfill(status=503, json={"detail": "Busy."}))
+    visit(points, "/image?name=p0")
+    expect(page.locator("#toasts")).to_have_text("Busy.")
+    expect(page.locator("#annotations")).to_contain_text("Dorsal")
+    assert "status of 503" in page.errors.pop()
+
+
+def test_a_pasted_cell_is_text_in_a_field_and_a_picture_elsewhere(ripples, page, visit):
+    paste = """(target, bytes) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text/plain", "c3");
+        clipboardData.items.add(new File([Uint8Array.from(bytes)], `${target.localName}.png`));
+        target.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }"""
+    uploads = []
+    page.on("request", lambda request: request.method == "POST" and uploads.append(request.url.rpartition("=")[2]))
+    visit(ripples)
+    for target in ("#by-name input", "body"):
+        page.locator(target).evaluate(paste, list(Path("chips/c2.png").read_bytes()))
+    expect(page.locator(".query h2")).to_have_text("body.png")
+    assert uploads == ["body.png"]
+
+
+@pytest.mark.parametrize(
+    "where", ["", "PREFIX x: <urn:x> ?image :depth ?d # 100%", "SELECT ?image { ?image :depth ?d }"]
+)
+def test_the_filter_opens_on_the_sparql_page(points, page, visit, where):
+    visit(points, f"/?{urlencode({'pick': 'view=dorsal', 'where': where})}")
+    expect(page.locator("#sparql-line")).to_contain_text("ol:Dorsal")
+    shown = page.locator(".tile .name").all_inner_texts()
+    page.locator("#sparql summary").click()
+    page.get_by_role("link", name="Open on the SPARQL page").click()
+    expect(page.locator("#results tbody tr")).to_have_count(len(shown))
+    assert sorted(page.locator("#results tbody a").all_inner_texts()) == shown != []
+
+
+def test_cards_show_the_telling_values_with_their_labels(collection, page, visit):
+    long = "A locality with a name that is longer than a card"
+    annotations = {"genus": ["G"] * 4, "serial": [1, 2, 3, 4], "locality": [long, long, "x", "x"], "host": list("hhii")}
+    collection.add_vectors(list("abcd"), np.eye(4), annotations | {"barcode": list("pqrs")})
+    visit(collection)
+    labels = page.locator('.tile[data-name="a"] .fact span')
+    expect(labels).to_have_text(["locality", "host"])
+    expect(labels.first).to_be_in_viewport(ratio=1)
+    page.locator('.tile[data-name="a"] .picture').click()
+    expect(page.locator(".own .muted")).to_have_count(3)
+    expect(page.locator(".own")).not_to_contain_text("barcode")  # No other image could share it.
+
+
+def test_the_facets_own_up_to_simulated_raters(ripples, page, visit):
+    study = ripples.study()
+    for _ in range(40):
+        study.judge(study.next_pair("program"), "left", "program", simulated=True)
+    ripples.rate(shuffles=10)
+    visit(ripples)
+    expect(page.locator("#facets .note")).to_have_text("From simulated data: Elo score, Bradley-Terry score.")
 
 
 def test_users_text_stays_text(collection, page, visit):

@@ -79,3 +79,14 @@ def test_from_a_search_to_a_finished_study(serve, page, ripples):
     expect(page.locator("#raters tbody tr")).to_have_count(2)
     expect(page.locator("#ends img")).to_have_count(12)
     assert ripples.study("search effort").question == "Which is harder?"
+
+
+def test_the_form_offers_the_default_name_until_it_is_taken(ripples, serve, page):
+    ripples.study("effort").configure(question="Which is harder?")
+    page.goto(f"{serve(ripples).base_url}/studies")
+    expect(page.locator("[name=study]")).to_have_value("complexity")
+    page.get_by_role("button", name="Create study").click()
+    page.get_by_role("link", name="Studies").click()
+    expect(page.locator(".study")).to_have_count(2)
+    page.wait_for_load_state()
+    expect(page.locator("[name=study]")).to_have_value("")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from ontolens.collection import Collection
 from ontolens.web.downloads import CsvResponse, csv_download
-from ontolens.web.site import TheSite
+from ontolens.web.site import Site, TheSite
 from ontolens.web.uploads import TheUploads, Uploads
 
 router = APIRouter(prefix="/api", tags=["Marks"])
@@ -31,7 +31,7 @@ class NewMark(Asked):
     image: str = Field(description="The hit's name.")
     relevant: StrictBool | None = Field(description="null clears the mark.")
     where: str | None = Field(
-        default=None, description="The search's filter, as a SPARQL pattern over ?image, for Model 2."
+        default=None, description="The search's filter, as a SPARQL pattern over ?image, for Model 2. It must run."
     )
     pixel_size: float | None = Field(default=None, description="Of an upload, in metres, if the search gave one.")
 
@@ -52,9 +52,17 @@ async def get_marks(site: TheSite, uploads: TheUploads, asked: Annotated[Asked, 
 async def put_mark(site: TheSite, uploads: TheUploads, new: NewMark) -> None:
     """Mark a hit as relevant or irrelevant to a query. An uploaded query is then kept in the collection."""
     query = await new.query(uploads)
+    if new.relevant is not None and (where := (new.where or "").strip()):
+        await _check_filter(site, where)
     await site.writing.run(
         lambda collection: collection.mark(query, new.image, new.relevant, where=new.where, pixel_size=new.pixel_size)
     )
+
+
+async def _check_filter(site: Site, where: str) -> None:
+    """Only running it shows that `evaluate` can. One that is already kept is not run again, since it may be slow."""
+    if not await site.reading.run(lambda collection: any(each.where == where for each in collection.all_marks())):
+        await site.querying.run(lambda collection: collection.browse(limit=0, where=where, timeout=site.timeout))
 
 
 @router.get("/marks.csv", response_class=CsvResponse)

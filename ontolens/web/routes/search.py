@@ -15,6 +15,7 @@ from ontolens.searching.rows import annotated_rows, hit_rows
 from ontolens.web.downloads import CsvResponse, csv_download
 from ontolens.web.filters import Filter, PixelSize, QueryImage, TheFilter
 from ontolens.web.pages import page
+from ontolens.web.served import ServedCollection
 from ontolens.web.site import TheSite
 
 MOST_LISTED = 1000
@@ -28,6 +29,8 @@ class Status:
     has_files: bool
     """False for a collection of its user's own vectors."""
     outdated: list[str]
+    simulated_scores: list[str]
+    """The scores that stand on simulated data."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +91,10 @@ async def search_page(site: TheSite) -> HTMLResponse:
 async def status(site: TheSite) -> Status:
     """The number of images, and what needs computing again."""
 
-    def read(collection: Collection) -> Status:
+    def read(collection: ServedCollection) -> Status:
         first = collection.browse(limit=1)
         has_files = all(collection.details(each.name).has_file for each in first.images)
-        return Status(first.total, has_files, collection.outdated())
+        return Status(first.total, has_files, collection.outdated(), collection.simulated_scores())
 
     return await site.reading.run(read)
 

@@ -3,10 +3,12 @@
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Request, Response
-from starlette.responses import StreamingResponse
+from starlette.responses import RedirectResponse, StreamingResponse
 
+from ontolens.browsing.choices import ANY_IMAGE
 from ontolens.errors import plain_errors
 from ontolens.searching.sparql import read_query, run_converted
 from ontolens.searching.sparql_examples import Example, examples
@@ -19,6 +21,7 @@ from ontolens.web.pages import page
 from ontolens.web.served import ServedCollection
 from ontolens.web.site import Site, TheSite
 from ontology import terms
+from ontology.sparql.query import Filter
 
 router = APIRouter(tags=["SPARQL"])
 
@@ -55,6 +58,13 @@ async def get_query(request: Request, site: TheSite) -> Response:
         response = await _answer(operation, request, site)
     response.headers["Vary"] = "Accept"
     return response
+
+
+@router.get("/sparql/filter", include_in_schema=False)
+def open_filter(where: str = ANY_IMAGE) -> RedirectResponse:
+    """Leads to the query page, with a search's filter made into a whole query."""
+    with plain_errors():
+        return RedirectResponse(f"/sparql#query={quote(Filter(where, {}).executable({}), safe='')}", 303)
 
 
 @router.post(

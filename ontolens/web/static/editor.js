@@ -8,14 +8,19 @@ export async function editDialog({ title, property = "", valuesOf, save }) {
   const offers = await api("/api/properties");
   const called = (offer) => (offers.filter((each) => same(each.label, offer.label)).length > 1 ? offer.term : offer.label);
   let values = [];
+  let standing = null; // An only value starts in the box, so that typing replaces it and does not add a second.
   const offer = () => offers.find((each) => same(called(each), name.value)) ?? offers.find((each) => [each.name, each.term].includes(name.value.trim()));
   const known = (words) => Object.entries(offer()?.values ?? {}).filter(([key, label]) => same(label, words) || key === words);
 
-  function take() {
+  function withTyped() {
     const words = value.value.trim();
-    const found = known(words);
+    const found = words === standing?.label ? [[standing.key, words]] : known(words);
     const [key, label] = found.length === 1 ? found[0] : [words, words];
-    if (words && !values.some((each) => each.key === key)) values.push({ key, label });
+    return words && !values.some((each) => each.key === key) ? [...values, { key, label }] : values;
+  }
+
+  function take() {
+    values = withTyped();
     value.value = "";
     draw();
   }
@@ -24,7 +29,7 @@ export async function editDialog({ title, property = "", valuesOf, save }) {
     const remove = (gone) => draw((values = values.filter((each) => each !== gone)));
     fill(chips, values.map((each) => el("span.chip.on", {}, each.label, el("button", { type: "button", "aria-label": `Remove ${each.label}`, onclick: () => remove(each) }, "×"))));
     const words = value.value.trim();
-    const isNew = words && Object.keys(offer()?.values ?? {}).length > 0 && !known(words).length;
+    const isNew = words && words !== standing?.label && Object.keys(offer()?.values ?? {}).length > 0 && !known(words).length;
     const isClearing = !words && !values.length;
     hint.textContent = [
       name.value.trim() && !offer() && `“${name.value.trim()}” will be a new property.`,
@@ -36,17 +41,22 @@ export async function editDialog({ title, property = "", valuesOf, save }) {
   }
 
   function chooseProperty() {
+    if (value.value.trim() === standing?.label) value.value = "";
     values = valuesOf?.(offer()?.term) ?? [];
+    standing = values.length === 1 ? values.pop() : null;
+    if (standing && !value.value) {
+      value.value = standing.label;
+      standing.label = value.value.trim();
+    }
     fill(valueList, [...new Set(Object.values(offer()?.values ?? {}))].map((each) => el("option", { value: each })));
     draw();
   }
 
   async function onsubmit(event) {
     event.preventDefault();
-    take();
     submit.disabled = true;
     try {
-      await save({ [offer()?.term ?? name.value.trim()]: values.map((each) => each.key) });
+      await save({ [offer()?.term ?? name.value.trim()]: withTyped().map((each) => each.key) });
       dialog.close();
     } catch (refusal) {
       fill(error, refusal.message).hidden = submit.disabled = false;
@@ -83,4 +93,5 @@ export async function editDialog({ title, property = "", valuesOf, save }) {
   chooseProperty();
   dialog.showModal();
   (property ? value : name).focus();
+  if (property) value.select();
 }

@@ -14,6 +14,9 @@ const typed = new Map();
 const flattened = (values) => values.flatMap((value) => [value, ...flattened(value.below)]);
 const holdsChoice = (value) => value.is_chosen || value.below.some(holdsChoice);
 
+/** Whether it has one value only, apart from the terms above that one. */
+export const isUniform = ({ range, values }) => (range ? range[0] === range[1] : flattened(values).filter((each) => !each.below.length).length === 1);
+
 function box(term, key, label, images, checked) {
   const input = el("input", { type: "checkbox", checked, "data-key": `${term}=${key}`, onchange: () => togglePick(term, key) });
   return el(images || checked ? "label" : "label.none", { title: label }, input, el(key ? "span" : "em", {}, label), el("small", {}, count(images)));
@@ -94,13 +97,14 @@ function section(facet, isOpenAtFirst) {
   return details;
 }
 
-export function drawFacets(facets) {
+export function drawFacets(facets, simulatedScores) {
   const side = $("#facets");
   const focused = side.contains(document.activeElement) && document.activeElement.dataset.key;
   const narrows = (facet) => facet.lacking || !facet.range || facet.range[0] < facet.range[1];
   const annotations = facets.filter((facet) => !facet.is_computed && narrows(facet));
   const computed = facets.filter((facet) => facet.is_computed && !COMPANIONS.test(facet.term) && narrows(facet));
   const isScore = (facet) => SCORES.test(facet.term);
+  const simulated = computed.filter((facet) => simulatedScores.includes(facet.name)).map((facet) => facet.label);
   const isHandy = ({ range, values, lacking, term }) => range || (term !== "ol:simulated" && (term.startsWith("ol:") || (values.length + Boolean(lacking) > 1 && values.length <= 60)));
   fill(
     side,
@@ -109,6 +113,7 @@ export function drawFacets(facets) {
       ? annotations.map((facet) => section(facet, annotations.filter(isHandy).slice(0, 4).includes(facet)))
       : el("p.muted.small", {}, "None yet. Tick images in the grid to annotate them, or import a table with ", el("code", {}, "ontolens annotate"), "."),
     computed.length > 0 && el("h2", {}, "Scores and metrics"),
+    simulated.length > 0 && el("p.note", {}, `From simulated data: ${simulated.join(", ")}.`),
     computed.toSorted((a, b) => isScore(b) - isScore(a)).map((facet) => section(facet, isScore(facet) || (!computed.some(isScore) && facet.term === "ol:edgeIntensity"))),
   );
   if (focused) [...side.querySelectorAll("[data-key]")].find((each) => each.dataset.key === focused)?.focus({ preventScroll: true });

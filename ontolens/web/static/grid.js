@@ -29,7 +29,7 @@ export function drawGrid(view, first, { facets, sparql, lines, hasFiles, signal 
   const append = (images) =>
     tiles.append(
       ...images.map((image) =>
-        tile(image, { href: link({ ...NO_QUERY, like: image.name }), title: "Find similar images", lines: lines.slice(0, 2), hasFiles, corner: tickBox(image.name) }),
+        tile(image, { href: link({ ...NO_QUERY, like: image.name }), title: "Find similar images", lines, mostLines: 2, hasFiles, corner: tickBox(image.name) }),
       ),
     );
   const end = el("div");

@@ -3,7 +3,7 @@ import { address, api, counted, el, imagePage, shown, thumbnail } from "./base.j
 import { Marks } from "./marks.js";
 import { offerAll, tickBox } from "./selection.js";
 import { suggestion, suggestionMenu } from "./suggestions.js";
-import { picture, shortName, tile } from "./tiles.js";
+import { breakable, picture, shortName, tile } from "./tiles.js";
 import { NO_QUERY, filterOf, go, isFiltered, link, togglePick } from "./view.js";
 
 const COUNTS = ["10", "20", "50", "100"];
@@ -27,8 +27,9 @@ export async function findHits(view, signal) {
 }
 
 /** A click on one of its values keeps the images that share it, which is the study's Model 2. */
-function ownValues(view, details) {
-  const values = details.annotations.flatMap(({ term, label: name, values }) =>
+function ownValues(view, details, { facets, images }) {
+  const isIdentifier = (term) => facets.some((each) => each.term === term && each.values.length + each.unlisted >= images);
+  const values = details.annotations.filter(({ term }) => !isIdentifier(term)).flatMap(({ term, label: name, values }) =>
     values.filter(({ fact }) => !fact.inferred && typeof fact.value !== "number").map(({ key, fact }) => ({ term, name, key, label: shown(fact.value) })),
   );
   return el("div.row.own", {}, values.filter(({ term }) => term !== "ol:simulated").map(({ term, name, key, label }) =>
@@ -36,7 +37,7 @@ function ownValues(view, details) {
   ));
 }
 
-function queryCard(view, { query, details, offers, rankings }, { facets, hasFiles }) {
+function queryCard(view, { query, details, offers, rankings }, { facets, hasFiles, images }) {
   const source = view.like ? thumbnail(query) : `/api/uploads/${encodeURIComponent(view.upload)}/thumbnail`;
   const toggle = (name, label, title) => el("button", { "aria-pressed": String(Boolean(view[name])), title, onclick: () => go({ [name]: view[name] ? "" : "true" }) }, label);
   const counts = [...new Set([...COUNTS, view.k || "10"])].map((k) => el("option", { value: k, selected: k === (view.k || "10") }, `Top ${k}`));
@@ -49,8 +50,8 @@ function queryCard(view, { query, details, offers, rankings }, { facets, hasFile
     el(
       "div.stack.grow",
       {},
-      el("div.row", {}, el("h2.grow", { title: query }, view.like ? el("a", { href: imagePage(query) }, shortName(query)) : query), el("a.button", { href: link(NO_QUERY), "data-view": true, "aria-label": "Back to the grid" }, "×", el("span.long", {}, "Back to the grid"))),
-      details && ownValues(view, details),
+      el("div.row", {}, el("h2.grow", { title: query }, view.like ? el("a", { href: imagePage(query) }, breakable(shortName(query))) : breakable(query)), el("a.button", { href: link(NO_QUERY), "data-view": true, "aria-label": "Back to the grid" }, "×", el("span.long", {}, "Back to the grid"))),
+      details && ownValues(view, details, { facets, images }),
       el(
         "div.row",
         {},

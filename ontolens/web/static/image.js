@@ -76,9 +76,9 @@ function drawSuggestions({ annotations }, offers) {
   const suggest = (property) =>
     suggestion({ property, like: name }, {
       hasFiles,
-      async accept({ confidence, value }) {
-        await api("/api/suggestion", { json: { image: name, property, least: Math.floor(100 * confidence) / 100 } });
-        toast(`Accepted ${value}.`);
+      async accept({ confidence }) {
+        const stored = await api("/api/suggestion", { json: { image: name, property, least: Math.floor(100 * confidence) / 100 } });
+        toast(`Accepted ${stored.suggestion.value}.`);
         draw();
       },
     });
@@ -93,7 +93,7 @@ function drawSuggestions({ annotations }, offers) {
 }
 
 function drawNeighbours({ hits, learned_by }, offers) {
-  const lines = offers.filter((each) => each.images).slice(0, 2);
+  const lines = offers.filter((each) => each.images).toSorted((a, b) => b.is_class - a.is_class);
   fill(
     $("#neighbours"),
     el("h2", {}, "Neighbours", learned_by.length > 0 && el("span.muted.small", {}, ` by the distance learned from ${learned_by.join(", ")}`)),
@@ -102,11 +102,11 @@ function drawNeighbours({ hits, learned_by }, offers) {
 }
 
 async function draw() {
-  const [details, offers, nearest] = await Promise.all([api(address("/api/image", { name })), api("/api/properties"), api(address("/api/search", { like: name }))]);
+  const [details, offers] = await Promise.all([api(address("/api/image", { name })), api("/api/properties")]);
   drawAnnotations(details);
   drawMeasurements(details);
   drawSuggestions(details, offers);
-  drawNeighbours(nearest, offers);
+  drawNeighbours(await api(address("/api/search", { like: name })), offers);
 }
 
 $("#find-similar").href = address("/", { like: name });

@@ -19,9 +19,9 @@ function dropEmpty({ formData }) {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 }
 
-/** The server's messages name the command line's options. */
+/** The server's messages and notes name the command line's options, some with a number. */
 function inFormsWords(form, message) {
-  return message.replace(/--([a-z][a-z-]*)/g, (flag, option) => {
+  return message.replace(/(?<!\S)--([a-z][a-z-]*)( -?[\d.]*\d\b)?/g, (flag, option) => {
     const field = $(`[data-option="${option}"]`, form);
     return field ? `“${field.getAttribute("aria-label")}”` : flag;
   });
@@ -42,6 +42,9 @@ async function showReport(form) {
     frame.srcdoc = await file.text();
     await new Promise((loaded) => frame.addEventListener("load", loaded, { once: true }));
     const { body } = frame.contentDocument;
+    for (const note of body.querySelectorAll("li, p")) {
+      for (const part of note.childNodes) if (part.nodeType === Node.TEXT_NODE) part.data = inFormsWords(form, part.data);
+    }
     frame.hidden = false;
     new ResizeObserver(() => (frame.height = body.offsetHeight + 1)).observe(body, { box: "border-box" });
     Object.assign($("#download"), { href: URL.createObjectURL(file), download: form.dataset.file, hidden: false });

@@ -1,6 +1,6 @@
 // The search page. Every change goes to the address, and the page is drawn from that.
 import { $, Refusal, address, api, el, fill } from "./base.js";
-import { drawChosen, drawFacets } from "./facets.js";
+import { drawChosen, drawFacets, isUniform } from "./facets.js";
 import { drawGrid, firstStretch } from "./grid.js";
 import { drawHits, findHits } from "./hits.js";
 import { clearSelection } from "./selection.js";
@@ -11,16 +11,23 @@ const editor = $("#sparql textarea");
 let pending = new AbortController();
 let status = api("/api/status");
 
-/** The annotations to show under a picture: those that are sorted or filtered on, and then the first few. */
+/** The annotations to show under a picture: those that are sorted or filtered on, and then the most telling. */
 function linesFor(view, facets) {
   const wanted = [view.sort, ...[...view.span, ...view.pick].map((each) => parts(each)[0])];
   const named = wanted.map((term) => facets.find((each) => each.term === term)).filter(Boolean);
-  return [...new Set([...named, ...facets.filter((each) => !each.is_computed && !each.unlisted)])];
+  const dullness = (facet) => (isUniform(facet) ? 2 : facet.range ? 1 : 0);
+  const others = facets.filter((each) => !each.is_computed && !each.unlisted).sort((a, b) => dullness(a) - dullness(b));
+  return [...new Set([...named, ...others])];
+}
+
+function linkQueryPage() {
+  $("#as-query").href = address("/sparql/filter", { where: editor.value.trim() });
 }
 
 function drawSparql(text) {
   editor.value = $("#sparql-line").textContent = text;
   editor.rows = Math.min(14, Math.max(3, text.split("\n").length + 1));
+  linkQueryPage();
 }
 
 function say(kind, messages) {
@@ -43,17 +50,17 @@ async function draw(place) {
   const [narrowing, found, state] = asked.map((each) => each.value);
   drawChosen(narrowing?.facets);
   drawSparql(narrowing?.sparql ?? view.where);
-  if (narrowing) drawFacets(narrowing.facets);
+  if (narrowing) drawFacets(narrowing.facets, state?.simulated_scores ?? []);
 
   const error = asked.find((each) => each.reason)?.reason;
   if (error) {
     if (!(error instanceof Refusal)) throw error;
-    say("p.error", [error.message]);
+    say(error.message.includes("\n") ? "p.error.mono" : "p.error", [error.message]); // Its last line points at the fault.
     $("#sparql").open ||= Boolean(view.where);
     fill($("#results"), isSearch && el("div.row", {}, el("a.button", { href: link(NO_QUERY), "data-view": true }, "Back to the grid")));
     return;
   }
-  const context = { ...narrowing, lines: linesFor(view, narrowing.facets), hasFiles: state.has_files, signal };
+  const context = { ...narrowing, lines: linesFor(view, narrowing.facets), hasFiles: state.has_files, images: state.images, signal };
   say("p.note", [...found.notes, ...(isSearch || isFiltered(view) ? [] : state.outdated)]);
   fill($("#results"), (isSearch ? drawHits : drawGrid)(view, found, context));
   scrollTo(0, place?.scroll ?? 0);
@@ -83,6 +90,7 @@ editor.form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (editor.value !== $("#sparql-line").textContent) go({ ...NO_FILTER, where: editor.value.trim() });
 });
+editor.addEventListener("input", linkQueryPage);
 editor.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && editor.form.requestSubmit());
 $("#show-facets").addEventListener("click", ({ target }) => target.setAttribute("aria-pressed", $(".search").classList.toggle("filtering")));
 

@@ -4,7 +4,7 @@ import { $, api } from "./base.js";
 import { onSave, setFields } from "./study-form.js";
 
 const where = new URLSearchParams(location.search).get("where");
-if (!$(".study")) setFields({ study: "complexity", question: "Which image is more complex?" });
+if (!$('.study[data-name="complexity"]')) setFields({ study: "complexity", question: "Which image is more complex?" });
 if (where) {
   setFields({ images: "filter", where });
   $("[name=study]").focus();

@@ -40,9 +40,9 @@ function gauge({ reliability, enough }) {
   return el("div.gauge", { "aria-hidden": "true" }, level, goal);
 }
 
-function figures({ reliability, judgments, raters, linked, images }) {
+function figures({ reliability, enough, judgments, raters, linked, images }) {
   const values = {
-    Reliability: correlation(reliability && Math.floor(reliability * 100) / 100), // So that 0.899 never reads as enough.
+    Reliability: correlation(reliability && reliability < enough ? Math.min(reliability, enough - 0.01) : reliability), // So that 0.899 never reads as enough.
     Judgments: count(judgments),
     Raters: count(raters.length),
     "Images ranked": [count(linked), el("span.muted.small", {}, ` of ${count(images)}`)],
@@ -85,6 +85,6 @@ function raters(all) {
   return [
     el("h2", {}, "Raters"),
     el("div.scroll", {}, el("table", {}, el("thead", {}, head), el("tbody", {}, rows))),
-    el("p.muted.small.after", {}, key, el("code", {}, "rate --min-consistency 0.5"), "."),
+    el("p.muted.small.after", {}, key, el("code", {}, "ontolens rate COLL --min-consistency 0.5"), "."),
   ];
 }

@@ -2,7 +2,7 @@
 import { Refusal, address, api, counted, el, fill, imagePage, thumbnail } from "./base.js";
 import { picture } from "./tiles.js";
 
-const percent = (share) => `${Math.min(99, Math.round(100 * share))}%`;
+const percent = (share, most = 99) => `${Math.min(most, Math.round(100 * share))}%`;
 
 /** `parameters` name the image and the property. `accept`, if given, is called with the suggestion. */
 export function suggestion(parameters, { accept, hasFiles = true }) {
@@ -19,7 +19,7 @@ export function suggestion(parameters, { accept, hasFiles = true }) {
         accept && found.value !== null && !found.annotated && el("button.primary", { onclick: () => accept(found) }, "Accept"),
       ),
       hasFiles && el("div.examples", {}, found.neighbours.map((name) => el("a", { href: imagePage(name), title: name }, picture(thumbnail(name), name)))),
-      el("span.muted.small", {}, `Right for ${percent(accuracy)} of ${counted(examples, is_simulated ? "simulated example" : "example")}, each held out alone. Views of one specimen, or chips side by side, flatter that.`),
+      el("span.muted.small", {}, `Right for ${percent(accuracy, accuracy === 1 ? 100 : 99)} of ${counted(examples, is_simulated ? "simulated example" : "example")}, each held out alone. Views of one specimen, or chips side by side, flatter that.`),
     );
   api(address("/api/suggestion", parameters)).then(draw, (error) => {
     if (!(error instanceof Refusal)) throw error;

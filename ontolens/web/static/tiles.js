@@ -1,9 +1,8 @@
 // One image in a grid.
 import { el, imagePage, shown, thumbnail } from "./base.js";
 
-const MOST_LINES = 3;
-
 export const shortName = (name) => name.split("/").at(-1);
+export const breakable = (name) => name.split(/(?<=_|\.)/).map((part) => [part, el("wbr")]);
 
 export function picture(source, name) {
   const image = el("img", { src: source, alt: name, loading: "lazy", decoding: "async", draggable: "false" });
@@ -12,8 +11,8 @@ export function picture(source, name) {
 }
 
 /** `lines` has the properties to show, most wanted first. */
-export function tile({ name, annotations, rank, distance }, { href, title, lines, hasFiles = true, corner, footer }) {
-  const facts = lines.filter((each) => Object.hasOwn(annotations, each.name) && each.term !== "ol:simulated").slice(0, MOST_LINES);
+export function tile({ name, annotations, rank, distance }, { href, title, lines, mostLines = 3, hasFiles = true, corner, footer }) {
+  const facts = lines.filter((each) => Object.hasOwn(annotations, each.name) && each.term !== "ol:simulated").slice(0, mostLines);
   const stem = shortName(name).replace(/\.(png|jpe?g|tiff?|bmp|webp)$/i, "");
   return el(
     "article.tile",
@@ -29,9 +28,9 @@ export function tile({ name, annotations, rank, distance }, { href, title, lines
     el(
       "div.caption",
       {},
-      el("a.name", { href: imagePage(name), title: `Open ${name}` }, stem.split(/(?<=_|\.)/).map((part) => [part, el("wbr")])),
-      rank && el("div.fact", {}, el("b.distance", {}, distance.toPrecision(4)), el("span", {}, "distance")),
-      facts.map(({ name, label }) => el("div.fact", { title: `${label}: ${shown(annotations[name])}` }, el("b", {}, shown(annotations[name])), el("span", {}, label))),
+      el("a.name", { href: imagePage(name), title: `Open ${name}` }, breakable(stem)),
+      rank && el("div.fact", {}, el("span", {}, "distance"), el("b.distance", {}, distance.toPrecision(4))),
+      facts.map(({ name, label }) => el("div.fact", { title: `${label}: ${shown(annotations[name])}` }, el("span", {}, label), el("b", {}, shown(annotations[name])))),
     ),
     footer,
   );

@@ -23,7 +23,11 @@ export function acceptFiles() {
     searchWith([...input.files]);
     input.value = "";
   });
-  addEventListener("paste", (event) => searchWith([...event.clipboardData.files]));
+  addEventListener("paste", ({ target, clipboardData }) => {
+    // A spreadsheet copies a picture of its cells along with their text.
+    const isTyping = target.closest?.("input, textarea") && clipboardData.types.includes("text/plain");
+    if (!isTyping) searchWith([...clipboardData.files]);
+  });
   addEventListener("dragenter", (event) => (cover.hidden = !event.dataTransfer.types.includes("Files")));
   cover.addEventListener("dragleave", () => (cover.hidden = true));
   addEventListener("dragover", (event) => event.preventDefault());
