@@ -1,12 +1,16 @@
 """The seven metrics as a plain scikit-image script would compute them, for tests and the benchmark to compare with."""
 
 import io
+import zlib
 
+import imagecodecs
 import numpy as np
 from matplotlib import colormaps
 from PIL import Image
 from scipy import ndimage
 from skimage import feature, filters, metrics, transform, util
+
+VIRIDIS = np.round(np.multiply(colormaps["viridis"].colors, 255)).astype(np.uint8)
 
 
 def edge_intensity(image, width):
@@ -39,13 +43,14 @@ def entropy(image, levels=64):
     return together / (2 * np.log(levels)) - mutual / np.log(levels)
 
 
-def compression_ratios(image, **png_options):
-    smooth = filters.rank.median(util.img_as_ubyte(image), np.ones((15, 15), bool))
-    coloured = colormaps["viridis"](smooth, bytes=True)[..., :3]
-    jpeg, png = io.BytesIO(), io.BytesIO()
+def compression_ratios(image):
+    smooth = util.crop(filters.rank.median(np.pad(util.img_as_ubyte(image), 7, "edge"), np.ones((15, 15), bool)), 7)
+    coloured = VIRIDIS.take(smooth, axis=0)
+    jpeg = io.BytesIO()
     Image.fromarray(coloured).save(jpeg, "JPEG", quality=75)
-    Image.fromarray(coloured).save(png, "PNG", **png_options)
-    ratio = jpeg.tell() / png.tell()
+    # Pillow is slower, and cannot be told which filter to use.
+    png = imagecodecs.png_encode(coloured, level=1, strategy=zlib.Z_RLE, filter=imagecodecs.PNG.FILTER.PAETH)
+    ratio = jpeg.tell() / len(png)
     return ratio, ratio / np.sqrt(metrics.mean_squared_error(coloured, np.asarray(Image.open(jpeg))))
 
 
@@ -66,13 +71,13 @@ def anisotropy(image, sigma):
     return (high - low) / (high + low)
 
 
-def all_seven(image, pixel_size, **png_options):
+def all_seven(image, pixel_size):
     """Of a float image in [0, 1]."""
     return [
         edge_intensity(image, round(1.5 / pixel_size, 6)),
         lacunarity(image, round(1.5 / pixel_size)),
         entropy(image),
-        *compression_ratios(image, **png_options),
+        *compression_ratios(image),
         fractal_dimension(image, [round(metres / pixel_size) for metres in (0.1, 0.2, 0.4, 0.8)]),
         anisotropy(image, 0.05 / pixel_size),
     ]

@@ -5,7 +5,7 @@ from math import ceil, hypot
 import cv2
 import numpy as np
 
-from complexity.metrics.scene import Scene, box_sums, mean_of
+from complexity.metrics.scene import Scene, box_sums
 
 SMOOTHING_METRES = 0.05
 _FLAT = 1e-12  # A mean squared gradient that rounding alone could give.
@@ -28,5 +28,7 @@ def anisotropy(scene: Scene) -> float | None:
     across, down = (cv2.Scharr(smooth, -1, dx, 1 - dx, scale=1 / 32)[reach:-reach, reach:-reach] for dx in (1, 0))
     side = 2 * reach + 1
     counted = None if scene.valid is None else box_sums(scene.valid.view(np.uint8), side) >= 0.9 * side**2
-    xx, yy, xy = (mean_of(a * b, counted) or 0.0 for a, b in ((across, across), (down, down), (across, down)))
-    return min(1.0, hypot(xx - yy, 2 * xy) / (xx + yy)) if xx + yy > _FLAT else None
+    mask, count = (None, across.size) if counted is None else (counted.view(np.uint8), np.count_nonzero(counted))
+    xx, yy = (cv2.norm(each, cv2.NORM_L2SQR, mask) for each in (across, down))
+    twice_xy = xx + yy - cv2.norm(across, down, cv2.NORM_L2SQR, mask)
+    return min(1.0, hypot(xx - yy, twice_xy) / (xx + yy)) if xx + yy > _FLAT * count else None

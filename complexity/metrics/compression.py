@@ -1,8 +1,11 @@
 """Compression ratios: how much better an image packs with loss than without."""
 
+import zlib
+from functools import partial
 from math import sqrt
 
 import cv2
+import imagecodecs
 import numpy as np
 
 from complexity.metrics.scene import Scene
@@ -14,11 +17,7 @@ _COLOURS = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORM
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)
 _JPEG_LONGEST_SIDE = 65_500
 # Paeth's filter favours neither rows nor columns, and run-length matching leaves zlib's builds little to differ on.
-_PNG = (
-    *(cv2.IMWRITE_PNG_COMPRESSION, 1),
-    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
-    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH),
-)
+_png = partial(imagecodecs.png_encode, level=1, strategy=zlib.Z_RLE, filter=imagecodecs.PNG.FILTER.PAETH)
 
 
 def compression_ratios(scene: Scene) -> tuple[float | None, float | None]:
@@ -33,7 +32,7 @@ def compression_ratios(scene: Scene) -> tuple[float | None, float | None]:
     if smooth.min() == smooth.max():  # Only the files' overheads would be compared.
         return None, None
     coloured = cv2.applyColorMap(smooth, _COLOURS)
-    jpeg, png = cv2.imencode(".jpg", coloured, _JPEG)[1], cv2.imencode(".png", coloured, _PNG)[1]
+    jpeg, png = cv2.imencode(".jpg", coloured, _JPEG)[1], _png(cv2.cvtColor(coloured, cv2.COLOR_BGR2RGB))
     error = cv2.norm(coloured, np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), cv2.NORM_L2) / sqrt(coloured.size)
     ratio = len(jpeg) / len(png)
     return ratio, ratio / error if error else None

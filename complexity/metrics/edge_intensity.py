@@ -26,10 +26,12 @@ def edge_intensity(scene: Scene, kernel: float = KERNEL_METRES) -> float | None:
     if width > min(scene.shown.shape):
         return None
     taps = min(MOST_TAPS, (int(width) - 1) // 2 * 2 + 1)
-    shown, reach = _shrunk(scene.shown, taps / width), taps // 2
-    across, down = (cv2.filter2D(shown, -1, each)[reach:-reach, reach:-reach] for each in _sobel_pair(taps))
+    shown = _shrunk(scene.shown, taps / width)
+    shown = shown - shown[0, 0]  # The kernels are blind to the level, and rounding is not.
+    across, down = (cv2.matchTemplate(shown, each, cv2.TM_CCORR) for each in _sobel_pair(taps))
     covered = None if scene.valid is None else box_sums(_shrunk(scene.valid.astype(np.float32), taps / width), taps)
-    return mean_of(np.hypot(across, down), None if covered is None else covered >= _LEAST_VALID_SHARE * taps**2)
+    counted = None if covered is None else covered >= _LEAST_VALID_SHARE * taps**2
+    return mean_of(np.sqrt(across * across + down * down), counted)
 
 
 def _shrunk(pixels: Pixels, factor: float) -> Pixels:

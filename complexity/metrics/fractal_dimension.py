@@ -1,5 +1,8 @@
 """Fractal dimension: how rough an image is as a surface."""
 
+from math import log
+from statistics import linear_regression
+
 import cv2
 import numpy as np
 
@@ -25,8 +28,8 @@ def fractal_dimension(scene: Scene) -> float | None:
     variogram = [_mean_squared_difference(scene, lag) for lag in lags]
     if len(lags) < 2 or not all(variogram):
         return None
-    slope = np.polyfit(np.log(lags), np.log(variogram), 1)[0]
-    return float(np.clip(3 - slope / 2, 2, 3))
+    slope = linear_regression(list(map(log, lags)), list(map(log, variogram))).slope
+    return min(3.0, max(2.0, 3 - slope / 2))
 
 
 def _mean_squared_difference(scene: Scene, lag: int) -> float:

@@ -60,7 +60,11 @@ class Raster:
     @cached_property
     def _is_shown(self) -> bool:
         """Whole numbers from zero up are scaled for display, even if they are called decibels."""
-        return bool(self.values.dtype.kind in "ui" and self._reals.min() >= 0 and self._reals.max() <= 65535)
+        if self.values.dtype.kind not in "ui":
+            return False
+        return bool(
+            np.can_cast(self.values.dtype, np.uint16) or (self._reals.min() >= 0 and self._reals.max() <= 65535)
+        )
 
     def _is_compressed_by(self, levels: Levels) -> bool:
         return levels.scale == "linear" or not self._is_shown
@@ -86,13 +90,13 @@ class Raster:
                 f"{self.name} holds {self.values.dtype.name} values, which could be linear amplitude, decibels or"
                 f" display levels. Say which with --scale linear, db or display; they look like {likely}."
             )
-        return Picture.masked(values / np.float32(self._white(float(values.max()))), self.valid)
+        return Picture.masked(values / np.float32(self._white()), self.valid)
 
-    def _white(self, brightest: float) -> int:
+    def _white(self) -> int:
         if self.values.itemsize == 1:
             return 255
         # Cameras store 12 bits in 16. A dark 8-bit picture widened to 16 has only multiples of 257.
-        return 4095 if brightest <= 4095 and (self.values % 257).any() else 65535
+        return 4095 if self._reals.max() <= 4095 and (self.values % 257).any() else 65535
 
 
 def count_pages(path: Path) -> int:
@@ -152,21 +156,28 @@ def _raster(values: np.ndarray, valid: Mask | None, no_data: float | None, name:
         masks.append(np.atleast_3d(np.isfinite(values)).all(axis=2))
     if no_data is not None:
         masks.append(np.atleast_3d(values != no_data).any(axis=2))
-    if values.ndim == 3 and (values[..., :2] == values[..., 2:]).all():
+    if values.ndim == 3 and _is_grey(values[::16]) and _is_grey(values):  # A few rows settle most.
         values = values[..., 0]
     return Raster(values, np.logical_and.reduce(masks) if masks else None, name)
 
 
+def _is_grey(rgb: np.ndarray) -> bool:
+    return np.array_equal(rgb[..., 0], rgb[..., 1]) and np.array_equal(rgb[..., 1], rgb[..., 2])
+
+
 def _pillow_values(image: Image.Image) -> tuple[np.ndarray, Mask | None]:
     _check_size(*image.size)
-    image = ImageOps.exif_transpose(image)
+    image.load()  # Pillow turns a TIFF as it loads it, and finds a PNG's trailing EXIF.
+    if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
+        image = ImageOps.exif_transpose(image)
     if image.mode[0] in "IF":
         values = np.asarray(image)
         return values, values != image.info["transparency"] if "transparency" in image.info else None
     if image.has_transparency_data:
         values = np.asarray(image.convert("RGBA"))
         return values[..., :3], values[..., 3] >= 128
-    return np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB")), None
+    mode = "L" if image.mode in ("1", "L") else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode)), None
 
 
 def _signature(path: Path) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import hypot, log, pi, sqrt
 
 import cv2
 import numpy as np
@@ -35,7 +36,7 @@ def texture(picture: Picture) -> Vectors:
     trust = OCTAVE_WEIGHTS * areas / (areas + HALF_TRUSTED_AREA)
     contrast, coherence, *spread = np.transpose([_grain(octave) for octave in octaves])
     energy, sparseness, *directions = np.transpose([_relief(octave) for octave in octaves])
-    alignment, obliquity, lean = np.average(directions, axis=1, weights=energy)
+    alignment, obliquity, lean = np.dot(directions, energy / energy.sum())
     patterns = np.concatenate([_binary_patterns(octave) for octave in octaves[:PATTERN_OCTAVES]])
     parts = [
         [np.log(brightness), contrast[0] / 2, *(contrast[1:] / 3)],
@@ -54,10 +55,7 @@ class _Octave:
     smooth: Pixels
     mask: NDArray[np.uint8] | None
     """The pixels to measure. None stands for all."""
-
-    @property
-    def area(self) -> int:
-        return self.level.size if self.mask is None else cv2.countNonZero(self.mask)
+    area: int
 
     def mean(self, values: Pixels) -> float:
         return float(cv2.mean(values, self.mask)[0])
@@ -65,11 +63,17 @@ class _Octave:
     def power(self, values: Pixels) -> float:
         return cv2.norm(values, cv2.NORM_L2SQR, self.mask) / self.area
 
+    def moments(self, one: Pixels, other: Pixels) -> tuple[float, float, float]:
+        """The sum and the difference of their powers, and twice their mean product. Norms need no scratch arrays."""
+        first, second = self.power(one), self.power(other)
+        apart = cv2.norm(one, other, cv2.NORM_L2SQR, self.mask) / self.area
+        return first + second, first - second, first + second - apart
+
 
 def _pyramid(level: Pixels, valid: Mask | None) -> Iterator[_Octave]:
     for _ in OCTAVE_WEIGHTS:
-        smooth = blur(level, 1.0)
-        yield _Octave(level, smooth, _interior(valid, level.shape))
+        smooth, mask = blur(level, 1.0), _interior(valid, level.shape)
+        yield _Octave(level, smooth, mask, level.size if mask is None else cv2.countNonZero(mask))
         level = resize(smooth, (level.shape[1] + 1) // 2, (level.shape[0] + 1) // 2)
 
 
@@ -91,13 +95,14 @@ def _grain(octave: _Octave) -> list[float]:
     magnitude = np.abs(band)
     typical, power = octave.mean(magnitude), octave.power(band) + CONTRAST_FLOOR**2
     contrast = typical + CONTRAST_FLOOR
-    skew = octave.mean(band * magnitude) / power
-    tails = np.log(np.sqrt(2 / np.pi * power) / contrast)
-    patchiness = octave.mean(np.abs(cv2.blur(magnitude, (9, 9)) - np.float32(typical))) / contrast
-    across, along = _gradients(band)
-    powers = octave.power(across), octave.power(along)
-    coherence = np.hypot(powers[0] - powers[1], 2 * octave.mean(across * along)) / (sum(powers) + CONTRAST_FLOOR**2)
-    return [np.log(contrast), coherence, skew, tails, patchiness]
+    tails = log(sqrt(2 / pi * power) / contrast)
+    local = cv2.blur(magnitude, (9, 9))
+    local -= typical
+    patchiness = cv2.norm(local, cv2.NORM_L1, octave.mask) / octave.area / contrast
+    magnitude *= band
+    skew = octave.mean(magnitude) / power
+    energy, axial, diagonal = octave.moments(*_gradients(band))
+    return [log(contrast), hypot(axial, diagonal) / (energy + CONTRAST_FLOOR**2), skew, tails, patchiness]
 
 
 def _relief(octave: _Octave) -> list[float]:
@@ -107,15 +112,20 @@ def _relief(octave: _Octave) -> list[float]:
     one vote a pixel, so that one strong edge does not pass for ripples. Obliquity is 1 for crests at 45 degrees
     to the track, either way. Lean is 1 for upright crests and -1 for level ones.
     """
-    across, along = _gradients(octave.smooth - blur(octave.smooth, 2.0))
+    band = blur(octave.smooth, 2.0)
+    across, along = _gradients(np.subtract(octave.smooth, band, out=band))
     # The structure tensor: the squared gradient, and that times the cosine and the sine of twice its angle.
-    energies = across * across + along * along + np.float32(CONTRAST_FLOOR**2)
-    axials, diagonals = across * across - along * along, np.float32(2) * across * along
-    energy = octave.mean(energies)
-    sparseness = np.log(np.sqrt(np.pi / 4 * energy) / octave.mean(np.sqrt(energies)))
-    votes = np.reciprocal(energies)
-    alignment = np.hypot(octave.mean(axials * votes), octave.mean(diagonals * votes))
-    return [energy, sparseness, alignment, abs(octave.mean(diagonals)) / energy, octave.mean(axials) / energy]
+    energy, axial, diagonal = octave.moments(across, along)
+    energy += CONTRAST_FLOOR**2
+    strength = np.square(across, out=band)
+    cv2.accumulateSquare(along, strength)
+    strength += CONTRAST_FLOOR**2
+    np.sqrt(strength, out=strength)
+    sparseness = log(sqrt(pi / 4 * energy) / octave.mean(strength))
+    across /= strength
+    along /= strength
+    alignment = hypot(*octave.moments(across, along)[1:])
+    return [energy, sparseness, alignment, abs(diagonal) / energy, axial / energy]
 
 
 def _gradients(band: Pixels) -> tuple[Pixels, Pixels]:
@@ -134,15 +144,17 @@ _PATTERN_BINS = _pattern_bins()
 
 def _binary_patterns(octave: _Octave) -> np.ndarray:
     """Shares of the ten rotation-invariant uniform patterns of eight neighbours."""
-    level = blur(octave.level, 0.6)
-    height, width = level.shape
-    padded = cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    threshold = level + np.float32(CONTRAST_FLOOR / 10)  # Rounding noise makes no pattern.
-    codes = np.zeros(level.shape, np.uint8)
+    height, width = octave.level.shape
+    # With the rows end to end, each neighbour is one contiguous slice.
+    padded, stride = cv2.copyMakeBorder(blur(octave.level, 0.6), 1, 1, 1, 1, cv2.BORDER_REPLICATE).ravel(), width + 2
+    length = height * stride - 2
+    threshold = padded[stride + 1 :][:length] + np.float32(CONTRAST_FLOOR / 10)  # Rounding noise makes no pattern.
+    grid = np.zeros((height, stride), np.uint8)
+    codes = grid.ravel()[:length]
     for row, column in _RING:
         codes += codes
-        codes += (padded[row : row + height, column : column + width] > threshold).view(np.uint8)
-    counts = cv2.calcHist([codes], [0], octave.mask, [256], [0, 256]).ravel()
+        codes += (padded[row * stride + column :][:length] > threshold).view(np.uint8)
+    counts = cv2.calcHist([grid[:, :width]], [0], octave.mask, [256], [0, 256]).ravel()
     return np.asarray(np.bincount(_PATTERN_BINS, counts, minlength=10) / octave.area)
 
 

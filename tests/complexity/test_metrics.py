@@ -43,8 +43,7 @@ def brownian_surface(hurst, side=256):
 def test_all_match_a_naive_version(shape, pixel_size):
     image = seabed(1, shape)
     ours, naive = Metrics()(scene(image, pixel_size)), naive_metrics.all_seven(image, pixel_size)
-    assert ours[:3] + ours[5:] == pytest.approx(naive[:3] + naive[5:], rel=1e-4)
-    assert ours[3:5] == pytest.approx(naive[3:5], rel=0.08)  # The two PNG writers differ.
+    assert ours == pytest.approx(naive, rel=1e-4)
 
 
 def test_edge_intensity_at_three_pixels_is_sobel():

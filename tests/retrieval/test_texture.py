@@ -1,5 +1,6 @@
 """The texture descriptor, and the colours that the deep descriptor adds to its network's features."""
 
+import naive_texture
 import numpy as np
 import pytest
 
@@ -29,6 +30,11 @@ def boulders(seed):
 def distance(one, other):
     first, second = (texture(each if isinstance(each, Picture) else Picture(each)) for each in (one, other))
     return np.linalg.norm(first - second)
+
+
+@pytest.mark.parametrize("chip", [speckled(), ripples(degrees=30), boulders(0), ripples(40)[:75, :133]])
+def test_matches_a_naive_version(chip):
+    assert texture(Picture(chip)) == pytest.approx(naive_texture.texture(chip.astype(float)), abs=1e-3)
 
 
 @pytest.mark.parametrize("axis", [0, 1])
