@@ -1,7 +1,7 @@
 """The `add` operation.
 
 Describing images is slow, so it happens outside any transaction. The write is first rehearsed and
-rolled back, which finds a fault in the table before that work and shows which vectors are needed.
+rolled back, which shows which vectors are needed and finds a fault in the table before that work.
 Once they are all at hand, the same write is made for good.
 """
 
@@ -14,8 +14,9 @@ from ontolens.adding import finding
 from ontolens.adding.exported import Exported
 from ontolens.adding.identity import Arrival, Identities, fingerprint_files, has_changed
 from ontolens.adding.pending import Pending
-from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, job_for, refuse_given_vectors
+from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, refuse_given_vectors
 from ontolens.adding.report import AddReport
+from ontolens.adding.storing import Storing
 from ontolens.annotating.annotate import place_terms
 from ontolens.annotating.from_rdf import RdfImport
 from ontolens.annotating.from_table import import_table
@@ -25,6 +26,7 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.images.describing import Job
 from ontolens.storage.database import Database
 from ontolens.storage.reader import Reader
+from ontolens.storage.records import Revision
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import read_tables
 from ontology.namespaces import PIXEL_SIZE
@@ -49,6 +51,7 @@ class Addition:
         self._table_options = table_options
         self._sheets = read_tables(table, table_options.get("encoding")) if table else []
         self._notes: list[str] = []
+        self._arrived: tuple[Revision, list[Arrival]] | None = None
         with database.read() as reader:
             refuse_given_vectors(reader)
             self._recipes = Recipes(self._exported.options(reader) if self._exported else options)
@@ -79,9 +82,12 @@ class Addition:
         return files
 
     def _arrivals(self, reader: Reader) -> list[Arrival]:
-        arrivals = list(Identities(reader).arrivals(self._files, self._fingerprints))
-        arrivals = self._recipes.with_options(reader, arrivals)
-        return self._exported.with_facts(arrivals) if self._exported else arrivals
+        """Worked out again only if someone else has written meanwhile, or there are more files."""
+        if self._arrived is None or self._arrived[0] != reader.revision():
+            arrivals = list(Identities(reader).arrivals(self._files, self._fingerprints))
+            arrivals = self._recipes.with_options(reader, arrivals)
+            self._arrived = reader.revision(), self._exported.with_facts(arrivals) if self._exported else arrivals
+        return self._arrived[1]
 
     def _refuse_faults(self) -> None:
         """An unreadable file in a folder is left out, unless that leaves nothing."""
@@ -108,8 +114,12 @@ class Addition:
             resolution = self._exported.ground_resolution(writer) or resolution
         writer.set_setting("ground_resolution", resolution)
         readable = [each for each in arrivals if each.record.path not in self._faults]
-        work = [(each, job_for(each.record, each.file.path, descriptor, resolution)) for each in readable]
-        report, missing = _store(writer, pending, work)
+        storing = Storing(writer, readable, descriptor, resolution)
+        report, has_annotations = storing.report(), self._table or self._rdf or any(self._table_options.values())
+        if not has_annotations and (missing := storing.missing(pending)):  # There is nothing to rehearse.
+            writer.abandon()
+            return report, missing
+        missing = storing.store(pending)
         report.descriptor, report.failed = descriptor.name, list(self._faults.values())
         # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
         # They come second, since one may have the path that a moved image has just given up.
@@ -143,6 +153,7 @@ class Addition:
             fingerprints, faults = fingerprint_files(
                 writer, {key: others[key] for key in others.keys() - self._fingerprints.keys()}
             )
+            self._arrived = None if others else self._arrived
             self._files |= others
             self._fingerprints |= fingerprints
             self._faults |= faults
@@ -179,24 +190,3 @@ def catch_up_with_files(database: Database, cache: Path) -> tuple[list[str], lis
     report = Addition(database, [], None, AddOptions(), {}).run(cache)
     changed = f"Described {counted(report.changed, 'image')} again, since the file had changed."
     return [changed] * bool(report.changed), report.failed
-
-
-def _store(writer: Writer, pending: Pending, work: Sequence[tuple[Arrival, Job]]) -> tuple[AddReport, dict[Job, str]]:
-    """Store the images, and those of their new vectors that are at hand."""
-    new_ids = iter(writer.put_images(each.record for each, _ in work if each.record != each.earlier))
-    report, missing, dimension = AddReport(), {}, writer.setting("dimension")
-    for (_, record, earlier), job in work:
-        image = record.id if record == earlier else next(new_ids)
-        if earlier and writer.made_from(image) == job.made_from:
-            report.moved += earlier.path != record.path
-            report.unchanged += earlier.path == record.path
-            continue
-        report.added += earlier is None
-        report.changed += earlier is not None
-        if vector := pending.vector(job):
-            writer.put_vector(image, vector)
-            dimension = len(vector.data) // 4
-        else:
-            missing[job] = str(record.path)
-    writer.set_setting("dimension", dimension)
-    return report, missing

@@ -30,10 +30,10 @@ class Arrival(NamedTuple):
 
 def fingerprint_files(reader: Reader, files: Files) -> tuple[dict[str, Fingerprint], dict[str, str]]:
     """A fingerprint or a fault for each file. One with its stored size and time is not read again."""
-    fingerprints, faults = {}, {}
+    fingerprints, faults, at_path = {}, {}, _images_at(reader, files)
     for stored, file in track(files.items(), len(files), "Checking files"):
         try:
-            status, known = file.path.stat(), reader.images_at(stored)
+            status, known = file.path.stat(), at_path[stored]
             if known and (known[0].size, known[0].modified) == (status.st_size, status.st_mtime_ns):
                 # Some pages may have been removed, so only a file of one page is sure to be whole.
                 digest, pages = (str(known[0].content_hash), count_pages(file.path) if "#" in known[0].name else 1)
@@ -45,6 +45,17 @@ def fingerprint_files(reader: Reader, files: Files) -> tuple[dict[str, Fingerpri
         except OSError as error:
             faults[stored] = f"{file.path} cannot be read: {error.strerror}."
     return fingerprints, faults
+
+
+def _images_at(reader: Reader, files: Files) -> dict[str, list[ImageRecord]]:
+    """Each file's stored images, by page. Reading all is faster than asking for a good part, file by file."""
+    if 4 * len(files) < reader.image_count():
+        return {stored: reader.images_at(stored) for stored in files}
+    found: dict[str, list[ImageRecord]] = {stored: [] for stored in files}
+    for image in sorted(reader.all_images(), key=lambda image: image.page or 0):
+        if image.path in found:
+            found[image.path].append(image)
+    return found
 
 
 def has_changed(root: Path, image: ImageRecord) -> bool:
@@ -85,10 +96,11 @@ class Identities:
 
     def _earlier_images(self, files: Files, fingerprints: dict[str, Fingerprint]) -> dict[str, list[ImageRecord]]:
         """Annotations follow the picture, so that renumbering files leaves each with its own."""
-        at_path = {stored: self._reader.images_at(stored) for stored in files}
+        at_path = _images_at(self._reader, files)
         digests = {stored: each.content_hash for stored, each in fingerprints.items()}
         unsettled = [each for each in digests if not at_path[each] or at_path[each][0].content_hash != digests[each]]
         arrived: dict[str, list[ImageRecord]] = {}
+        unsettled = [each for each in unsettled if self._reader.images_with_content(digests[each])]
         for same_name in (True, False):  # Among copies, a file that kept its name has first claim.
             for stored in unsettled:
                 if stored not in arrived and (images := self._moved_to(stored, digests, same_name)):

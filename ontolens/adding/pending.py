@@ -1,6 +1,6 @@
 """Vectors that are not in the collection, but wait in the cache so that no image is described twice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ontolens.cache.memo import Memo
@@ -17,7 +17,11 @@ class Pending(Memo):
         super().__init__(cache, "pending", len(VectorRecord._fields))
 
     def vector(self, job: Job) -> VectorRecord | None:
-        return VectorRecord(*row) if (row := self.get(job.made_from)) else None
+        return self.vectors([job.made_from]).get(job.made_from)
+
+    def vectors(self, made_from: Iterable[str]) -> dict[str, VectorRecord]:
+        """Those that are at hand."""
+        return {row[0]: VectorRecord(*row) for row in self.get_all(made_from)}
 
     def describe(self, descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[tuple[Job, VectorRecord | str]]:
         """As `describe_files`, keeping the vectors."""

@@ -1,5 +1,6 @@
 """Deciding how each image is to be described: the descriptor, the levels and the resolution."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -61,13 +62,13 @@ class Recipes:
         for arrival in arrivals:
             like = arrival.earlier or self._neighbour(reader, arrival.record, examples) or arrival.record
             levels = like.levels if options.scale in (None, like.scale) else self._levels
-            record = arrival.record._replace(
-                pixel_size=float(options.pixel_size) if options.pixel_size else like.pixel_size,
-                scale=levels.scale if levels else None,
-                reference=levels.reference if levels else None,
-            )
-            self.sized_like_folder += bool(record.pixel_size and not (arrival.earlier or options.pixel_size))
-            result.append(arrival._replace(record=record))
+            pixel_size = float(options.pixel_size) if options.pixel_size else like.pixel_size
+            self.sized_like_folder += bool(pixel_size and not (arrival.earlier or options.pixel_size))
+            file, record, earlier = arrival
+            scale, reference = (levels.scale, levels.reference) if levels else (None, None)
+            if (pixel_size, scale, reference) != (record.pixel_size, record.scale, record.reference):
+                record = record._replace(pixel_size=pixel_size, scale=scale, reference=reference)
+            result.append(Arrival(file, record, earlier))
         return result
 
     @staticmethod
@@ -109,15 +110,20 @@ def ground_resolution(reader: Reader, arrivals: Sequence[Arrival]) -> float | No
     return next((arrival.record.pixel_size for arrival in arrivals if arrival.record.pixel_size), None)
 
 
-def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution: float | None) -> Job:
+def made_from(record: ImageRecord, descriptor: Descriptor, resolution: float | None) -> str:
+    """All that decides an image's vector."""
     zoom = zoom_for(descriptor, record.pixel_size, resolution)
+    return f"{descriptor.name} {descriptor.version} {record.picture_key} {zoom}"
+
+
+def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution: float | None) -> Job:
     return Job(
-        f"{descriptor.name} {descriptor.version} {record.picture_key} {zoom}",
-        path.absolute(),
+        made_from(record, descriptor, resolution),
+        str(path) if path.is_absolute() else os.path.join(os.getcwd(), path),  # noqa: PTH109, PTH118
         record.page or 0,
         record.size or 0,
         record.levels,
-        zoom,
+        zoom_for(descriptor, record.pixel_size, resolution),
     )
 
 

@@ -1,5 +1,6 @@
 """Results of slow work on images, kept under what they were made from, so that no run need start again."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -31,12 +32,22 @@ class Memo:
         self._open()
 
     def get(self, key: str) -> tuple[Any, ...] | None:
+        return next(iter(self.get_all([key])), None)
+
+    def get_all(self, keys: Iterable[str]) -> list[tuple[Any, ...]]:
+        """The rows of those keys that are there."""
+        return self._select("memo.*", keys)
+
+    def known(self, keys: Iterable[str]) -> set[str]:
+        return {key for (key,) in self._select("memo.key", keys)}
+
+    def _select(self, cells: str, keys: Iterable[str]) -> list[tuple[Any, ...]]:
+        sql = f"SELECT {cells} FROM json_each(?) j CROSS JOIN memo ON memo.key = j.value"
         try:
-            row: tuple[Any, ...] | None = self._connection.execute("SELECT * FROM memo WHERE key = ?", [key]).fetchone()
+            return self._connection.execute(sql, [json.dumps(list(keys))]).fetchall()
         except sqlite3.DatabaseError:
             self._start_again()
-            return None
-        return row
+            return []
 
     def put(self, rows: Iterable[Sequence[object]]) -> None:
         with self._connection:

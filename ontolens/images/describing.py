@@ -20,7 +20,8 @@ MOST_RESAMPLING = 16
 
 class Job(NamedTuple):
     made_from: str
-    path: Path
+    path: str
+    """Absolute. Plain text is many times quicker to make and to send than a Path."""
     page: int
     size: int
     levels: Levels | None
@@ -81,7 +82,7 @@ def _describe_batch(descriptor: Descriptor, jobs: Sequence[Job]) -> list[tuple[J
     readable, prepared = [], []
     for job in jobs:
         try:
-            picture = read_raster(job.path, job.page).picture(job.levels)
+            picture = read_raster(Path(job.path), job.page).picture(job.levels)
         except UnreadableImageError as error:
             results.append((job, str(error)))
             continue

@@ -1,26 +1,24 @@
 """Working on many images, on every core."""
 
-import os
+import math
 import signal
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from functools import cache
 from typing import TypeVar
 
 import cv2
+import numpy as np
 
 from ontolens.errors import OntolensError
 
-BATCH = 16
-_FEW_BYTES = 2_000_000  # Less work than it takes to start the workers.
-_FEW_IMAGES = 200
-_ONE_CORE = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    # Or glibc hands each image's scratch arrays back to the system, and a fifth of the time goes on page faults.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**27),
-}
+BATCH = 16  # Jobs at once, where their pace is unknown.
+_BATCH_SECONDS = 0.05
+_LARGE_FILE_BYTES = 2_000_000  # Such files may exhaust memory, which had better end a worker than the caller.
+_WORTH_WORKERS_SECONDS = 0.8  # About twice what it takes to start and end them.
+_ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -29,22 +27,53 @@ _Result = TypeVar("_Result")
 def in_batches(
     function: Callable[[Sequence[_Job]], list[_Result]], jobs: Sequence[_Job], file_bytes: int, *, network: bool = False
 ) -> Iterator[_Result]:
-    """The results of `function`, which takes a batch of jobs, one by one and in order.
+    """The results of `function`, which gives one for each of a batch of jobs, one by one and in order.
 
-    A neural network always runs apart from faiss, in one worker that loads it once and uses every core itself.
+    The work begins in this process, and passes to workers if enough is left at that pace. A neural network always runs
+    apart from faiss, in one worker that loads it once and uses every core itself.
     """
-    size = max(1, min(BATCH, len(jobs) // (os.cpu_count() or 1)))
-    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    is_little = not network and len(jobs) < _FEW_IMAGES and file_bytes < _FEW_BYTES
-    for results in map(function, batches) if is_little else _in_workers(function, batches, network):
-        yield from results
+    done, size = 0, BATCH
+    if not network and file_bytes < _LARGE_FILE_BYTES * len(jobs):
+        _keep_scratch_memory()
+        yield from function(jobs[:1])  # Not timed, since it pays for imports.
+        done, size, spent = 1, 1, 0.0
+        while done < len(jobs) and not _is_worth_workers(spent, done - 1, len(jobs) - done):
+            started = time.perf_counter()
+            results = function(jobs[done : done + size])
+            done, spent = done + len(results), spent + time.perf_counter() - started
+            size = min(done, math.ceil(_BATCH_SECONDS * (done - 1) / (spent + 1e-9)))
+            yield from results
+    if done < len(jobs):
+        size = max(1, min(size, (len(jobs) - done) // (1 if network else 4 * _cores())))
+        batches = [jobs[start : start + size] for start in range(done, len(jobs), size)]
+        for results in _in_workers(function, batches, network):
+            yield from results
+
+
+def _is_worth_workers(spent: float, timed: int, left: int) -> bool:
+    return spent > _BATCH_SECONDS and spent / timed * left > _WORTH_WORKERS_SECONDS and _cores() > 1
+
+
+@cache
+def _cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def _keep_scratch_memory() -> None:
+    """glibc hands freed arrays back to the system unless it has seen a larger one freed.
+
+    A fifth of the time would then go on page faults.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], network: bool) -> Iterator[_Result]:
     """loky, unlike multiprocessing, needs no `__main__` guard in the user's script."""
     import loky
 
-    workers = 1 if network else loky.cpu_count()
+    workers = 1 if network else _cores()
     pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env={} if network else _ONE_CORE)
     running: deque[Future[_Result]] = deque()
     try:
@@ -64,3 +93,4 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
     cv2.setNumThreads(1)
+    _keep_scratch_memory()

@@ -74,7 +74,8 @@ def compute(recipe: Recipe, images: Sequence[ImageRecord], root: Path, cache: Pa
         return f"{recipe.name} {image.picture_key} {image.pixel_size}"
 
     with closing(Memo(cache, "measurements", 2)) as memo:
-        found = Computed({image.id: np.frombuffer(row[1]) for image in images if (row := memo.get(key(image)))}, [])
+        kept = dict(memo.get_all(map(key, images)))
+        found = Computed({image.id: np.frombuffer(data) for image in images if (data := kept.get(key(image)))}, [])
         missing, fresh = [image for image in images if image.id not in found.values], []
         work = partial(_compute_batch, recipe.function, root)
         results = in_batches(work, missing, sum(image.size or 0 for image in missing))

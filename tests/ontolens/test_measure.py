@@ -140,7 +140,7 @@ def test_workers_give_the_same_values(chips, monkeypatch):
     alone = metrics_of(chips, "c")
     chips.withdraw("metrics")
     shutil.rmtree("collection/cache")
-    monkeypatch.setattr("ontolens.images.workers._FEW_IMAGES", 0)
+    monkeypatch.setattr("ontolens.images.workers._LARGE_FILE_BYTES", 0)
     chips.measure()
     assert metrics_of(chips, "c") == pytest.approx(alone, rel=1e-6)
 
