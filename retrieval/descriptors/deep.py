@@ -1,6 +1,6 @@
 """DINOv2 features (Oquab et al. 2023), with colour."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -24,19 +24,22 @@ def network_input(picture: Picture) -> Vectors:
     return ((picture.resized(SIDE, SIDE).rgb - IMAGENET_MEAN) / IMAGENET_DEVIATION).transpose(2, 0, 1)
 
 
-def embed(inputs: Vectors) -> tuple[Vectors, Vectors]:
+def embed(inputs: Vectors, device: str | None = None) -> tuple[Vectors, Vectors]:
     """Each input's vector, of unit length, and what its patch tokens say of the picture's make-up.
 
     The last class token says what is shown, but was trained to overlook much of the colour and fine pattern that
     tell close kinds apart. An early class token and the colours themselves put those back.
+
+    The network runs on `device`, by default a GPU if there is one.
     """
     import torch
 
-    model = _model()
+    model = _model(device or best_device())
     with torch.inference_mode():
-        output = model(pixel_values=torch.from_numpy(inputs), output_hidden_states=True)
-        layers = torch.stack([*output.hidden_states[3:10:3], output.last_hidden_state], dim=1).numpy()
-        last, early = output.pooler_output.numpy(), model.layernorm(output.hidden_states[EARLY_LAYER][:, 0]).numpy()
+        output = model(pixel_values=torch.from_numpy(inputs).to(model.device), output_hidden_states=True)
+        layers = torch.stack([*output.hidden_states[3:10:3], output.last_hidden_state], dim=1)
+        early = model.layernorm(output.hidden_states[EARLY_LAYER][:, 0])
+        layers, last, early = (each.cpu().numpy() for each in (layers, output.pooler_output, early))
     colour = np.array([colours(each.transpose(1, 2, 0) * IMAGENET_DEVIATION + IMAGENET_MEAN) for each in inputs])
     vectors = _unit(np.hstack([_unit(last), EARLY_WEIGHT * _unit(early), COLOUR_WEIGHT * colour]))
     return vectors, np.array([_extras(patches) for patches in layers[:, :, 1:]], np.float32)
@@ -65,17 +68,28 @@ def _variety(patches: Vectors) -> list[float]:
     return [float(each) for each in (apart.mean(), *apart[[1, 8, 32]], adjacent.mean(), np.median(adjacent), *spanned)]
 
 
+def best_device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
 @cache
-def _model() -> Any:
+def _model(device: str) -> Any:
+    import torch
     from transformers import Dinov2Model
     from transformers.utils import logging
 
+    # TF32 keeps 10 bits of each number, so that a vector would depend on the machine that made it.
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    load = partial(Dinov2Model.from_pretrained, MODEL, use_safetensors=True, dtype=torch.float32)
     try:  # Once the model is on disk, nothing reaches the network.
-        return Dinov2Model.from_pretrained(MODEL, local_files_only=True, use_safetensors=True).eval()
+        model = load(local_files_only=True)
     except OSError:
-        return Dinov2Model.from_pretrained(MODEL, use_safetensors=True).eval()
+        model = load()
+    return model.to(device).eval()
 
 
 DEEP = Descriptor(
