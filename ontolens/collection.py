@@ -40,7 +40,7 @@ from ontolens.searching.conditions import Columns
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
-from ontolens.searching.ranking import nearest
+from ontolens.searching.ranking import Ranking, nearest
 from ontolens.searching.sparql import run_query
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
@@ -332,6 +332,8 @@ class Collection:
         *,
         k: int = ...,
         plain: bool = ...,
+        approximate: bool = ...,
+        annotations: bool = ...,
         explain: bool = ...,
         pixel_size: float | None = ...,
         **filters: Unpack[FilterOptions],
@@ -346,6 +348,8 @@ class Collection:
         k: int = ...,
         combine: bool = ...,
         plain: bool = ...,
+        approximate: bool = ...,
+        annotations: bool = ...,
         explain: bool = ...,
         pixel_size: float | None = ...,
         **filters: Unpack[FilterOptions],
@@ -359,6 +363,8 @@ class Collection:
         k: int = 10,
         combine: bool = False,
         plain: bool = False,
+        approximate: bool = False,
+        annotations: bool = True,
         explain: bool = False,
         pixel_size: float | None = None,
         **filters: Unpack[FilterOptions],
@@ -368,6 +374,7 @@ class Collection:
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
         `plain` passes over a learned distance. `explain` fills the result's `conditions` and each hit's `why`.
+        `approximate` is quicker in a large collection, and may miss a neighbour. So is leaving out `annotations`.
         """
         check_keywords(filters, FilterOptions)
         if (image is None) == (vector is None) or (isinstance(image, list | tuple) and not image):
@@ -389,7 +396,7 @@ class Collection:
             selection = select(view, self._workspace.engine, filters)
             is_list = is_batch and not combine
             groups = [[query] for query in queries] if is_list else [queries]
-            results = [nearest(view, selection, group, k, plain) for group in groups]
+            results = [nearest(view, selection, group, Ranking(k, plain, approximate, annotations)) for group in groups]
             if explain:
                 from ontolens.searching.explaining import explained
 

@@ -1,8 +1,8 @@
-"""Exact nearest neighbours among the rows that a filter kept.
+"""Exact nearest neighbours among some rows of a matrix.
 
-faiss measures every candidate in float32. Rounding can misorder close calls, so it yields a
-shortlist: every row that an error bound cannot rule out. Ranking the shortlist in float64, on the
-vectors as they were given, is then exact.
+faiss measures the rows in float32. Rounding can misorder close calls, so it yields a shortlist:
+every row that an error bound cannot rule out. Ranking the shortlist in float64, on the vectors as
+they were given, is then exact.
 """
 
 from functools import reduce
@@ -12,40 +12,55 @@ from numpy.typing import NDArray
 
 Rows = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 
 LARGEST_COMPONENT = 1e15  # Squared distances must stay finite in float32.
-_EPSILON = float(np.finfo(np.float32).eps)
+EPSILON = float(np.finfo(np.float32).eps)
 _UNDERFLOW = 1e-17
 
 
-def shortlist(vectors: NDArray[np.float32], candidates: Rows, query: Floats, k: int) -> Rows:
-    """A few of `candidates` (row numbers in `vectors`) that are sure to include the k nearest and their ties."""
-    if len(candidates) <= k:
-        return candidates
+class OneThread:
+    """Within this, faiss wakes no other thread. For one query they do nothing, and on a busy machine they stall it."""
+
+    def __enter__(self) -> None:
+        import faiss
+
+        self._restore, self._threads = faiss.omp_set_num_threads, faiss.omp_get_max_threads()
+        self._restore(1)
+
+    def __exit__(self, *_: object) -> None:
+        self._restore(self._threads)
+
+
+def squared_distances(vectors: Singles, rows: Rows, query: NDArray[np.floating]) -> Singles:
+    """To those rows, where they lie in the matrix."""
     import faiss
 
-    dimension = vectors.shape[1]
-    if query.shape != (dimension,) or not 0 <= candidates.min() <= candidates.max() < len(vectors):
-        raise ValueError("the query or the candidates do not fit the vectors")  # faiss checks nothing.
-    rounded = query.astype(np.float32)
-    squared = np.empty(len(candidates), np.float32)
-    pointers = map(faiss.swig_ptr, (squared, rounded, vectors, candidates))
-    faiss.fvec_L2sqr_by_idx(*pointers, dimension, 1, len(candidates))
+    # faiss checks nothing. Seen as unsigned, a negative row is too large as well.
+    if query.shape != vectors.shape[1:] or np.maximum.reduce(rows.view(np.uint64), initial=0) >= len(vectors):
+        raise ValueError("the query or the candidates do not fit the vectors")
+    squared, rounded = np.empty(len(rows), np.float32), query.astype(np.float32)
+    with OneThread():
+        faiss.fvec_L2sqr_by_idx(*map(faiss.swig_ptr, (squared, rounded, vectors, rows)), len(query), 1, len(rows))
+    return squared
+
+
+def reach(squared: Singles, query: Floats, k: int) -> float:
+    """A distance within which the k nearest and their ties lie, whether it is measured in float32 or exactly."""
     kth = float(np.partition(squared, k - 1)[k - 1]) ** 0.5
     # Summing errs in proportion to the distance, and rounding the inputs in proportion to their length.
-    slack = _EPSILON * ((dimension + 8) * kth + 4 * float(np.linalg.norm(query))) + _UNDERFLOW
-    is_too_far = squared > np.float32((kth + slack) ** 2)  # NaN, from damaged vectors, rules nothing out.
-    return candidates.compress(~is_too_far)
+    return float(kth + 2 * EPSILON * ((len(query) + 8) * kth + 4 * float(query @ query) ** 0.5) + _UNDERFLOW)
+
+
+def shortlist(vectors: Singles, rows: Rows, query: Floats, k: int) -> Rows:
+    """A few of the rows that are sure to include the k nearest and their ties."""
+    if len(rows) <= k:
+        return rows
+    squared = squared_distances(vectors, rows, query)
+    return rows.compress(squared <= reach(squared, query, k) ** 2)
 
 
 def distances_to(vectors: Floats, queries: Floats) -> Floats:
     """The Euclidean distance of each vector to the nearest of the queries."""
     differences = (vectors - query for query in queries)
     return np.asarray(np.sqrt(reduce(np.minimum, (np.vecdot(each, each) for each in differences))))
-
-
-def rank(vectors: Floats, queries: Floats, tie_breaks: Rows, k: int) -> tuple[Rows, Floats]:
-    """Positions and Euclidean distances of the k vectors nearest to any of the queries, nearest first."""
-    distances = distances_to(vectors, queries)
-    order = np.lexsort((tie_breaks, distances))[:k]
-    return order, distances[order]

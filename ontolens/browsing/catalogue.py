@@ -12,7 +12,7 @@ from ontolens.cache.view import View
 from ontolens.storage.latest import Latest
 from ontology import namespaces as ns
 from ontology.hierarchy import Hierarchy
-from ontology.sparql.columns import Column, Mask
+from ontology.sparql.column import Column, Mask
 from ontology.terms import Kind, Term
 
 BARS = 24

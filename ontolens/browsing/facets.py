@@ -17,7 +17,8 @@ from ontolens.tables.reading import as_cell
 from ontolens.term_tree import Branch, TermTree
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.sparql.columns import Evaluator, Mask
+from ontology.sparql.column import Mask
+from ontology.sparql.columns import Evaluator
 from ontology.sparql.engine import Engine
 from ontology.terms import Term
 

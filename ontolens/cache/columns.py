@@ -1,14 +1,13 @@
 """A memory-mapped column for each property that a filter has used."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 
-from ontolens.cache.generations import Base, current
+from ontolens.cache.generations import Base, current, sealed, sealing
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Revision
-from ontology.sparql.columns import Column
+from ontology.sparql.column import Column, sorted_order
 from ontology.terms import Term
 
 _ENTRY = np.dtype([("image", "<i4"), ("row", "<i4"), ("value", "<i4"), ("kind", "i1"), ("number", "<f8")])
@@ -19,8 +18,8 @@ class Loaded:
     """A column in use, with what has been worked out from it. It serves for as long as writes leave it alone."""
 
     def __init__(self, arrays: np.ndarray, revision: Revision) -> None:
-        self._arrays = arrays
         self.revision = revision
+        self.images = arrays["image"]
         self.column = Column(arrays["row"], arrays["value"], arrays["kind"], arrays["number"])
         self.values: frozenset[Term] | None = None
         self.literals: dict[str, list[Term]] | None = None
@@ -29,7 +28,7 @@ class Loaded:
     def is_unchanged(self, reader: Reader, predicate: Term, changed: list[int]) -> bool:
         """Given the subjects that have changed since its revision."""
         now = np.fromiter(reader.column_entries(predicate, changed), _ENTRY)
-        places = np.flatnonzero(np.isin(self._arrays["image"], changed))
+        places = np.flatnonzero(np.isin(self.images, changed))
         before = zip(self.column.rows[places].tolist(), self.column.values[places].tolist(), strict=True)
         return sorted(before) == sorted(now[["row", "value"]].tolist())
 
@@ -45,10 +44,9 @@ def load_column(cache: Path, reader: Reader, predicate: Term) -> Loaded:
             arrays = {field: np.concatenate([old[field][kept], arrays[field]]) for field in _FIELDS}
         # One record whose fields are whole arrays keeps each of them contiguous within a single file.
         layout = np.dtype([(field, _ENTRY[field], arrays[field].shape) for field in _FIELDS])
-        with path.open("wb") as file:
-            np.save(file, np.array(tuple(arrays.values()), layout))
-            file.flush()
-            os.fsync(file.fileno())
+        order = sorted_order(arrays["value"], arrays["kind"], arrays["number"])
+        with sealing(path) as file:
+            np.save(file, np.array(tuple(each[order] for each in arrays.values()), layout))
 
     if (predicate_id := reader.term_id(predicate)) is None:
         arrays = np.empty(0, _ENTRY)
@@ -58,4 +56,4 @@ def load_column(cache: Path, reader: Reader, predicate: Term) -> Loaded:
 
 
 def _open(path: Path) -> np.ndarray:
-    return np.asarray(np.lib.format.open_memmap(path, mode="r"))
+    return np.asarray(np.lib.format.open_memmap(sealed(path), mode="r"))

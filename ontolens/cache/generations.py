@@ -2,21 +2,24 @@
 
 Each state of it is a generation: a file or folder that is named after its revision and renamed
 into place when complete. A reader only ever uses the generation of its own revision, and builds
-it if need be, from an earlier one where it can.
+it if need be, from an earlier one where it can. Its files are sealed, so one that anything else
+has written to is known to be damaged.
 """
 
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Revision
 
 _Opened = TypeVar("_Opened")
 _DAMAGE = (OSError, ValueError, EOFError, RuntimeError)
+_SEAL = 1_000_000_000  # The time of change that a finished file is given.
 
 
 class Base(NamedTuple):
@@ -63,11 +66,28 @@ def _name(revision: Revision) -> str:
     return f"{revision.number}-{revision.token}"
 
 
-def inherit(base: Base, path: Path) -> None:
+@contextmanager
+def sealing(path: Path) -> Iterator[IO[bytes]]:
+    """Open a new or inherited file for writing, and seal it once all is on disk."""
+    with path.open("r+b" if path.exists() else "w+b", buffering=2**20) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+    os.utime(path, (time.time(), _SEAL))
+
+
+def sealed(path: Path) -> Path:
+    if path.stat().st_mtime != _SEAL:
+        raise ValueError(f"{path} was changed")
+    return path
+
+
+def inherit(earlier: Path, path: Path) -> None:
+    """Its readers never look past their own rows, so the heir can append."""
     try:
-        os.link(base.path, path)
+        os.link(sealed(earlier), path)
     except OSError:  # FAT and some network drives have no hard links.
-        shutil.copyfile(base.path, path)
+        shutil.copy2(earlier, path)
 
 
 def discard(path: Path) -> None:

@@ -1,22 +1,34 @@
 """The vectors as one memory-mapped float32 matrix, in which a vector's place is its row number."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ontolens.cache.generations import Base, current, discard, inherit
+from ontolens.cache.generations import Base, current, discard, inherit, sealed, sealing
+from ontolens.cache.indexes import load_approximate, load_sketch
 from ontolens.storage import learned
 from ontolens.storage.reader import Reader, decode_vector
-from ontolens.storage.records import Described
 from retrieval import index
-from retrieval.index import Floats, Rows
+from retrieval.candidates import Candidates
+from retrieval.index import Floats, Rows, Singles
+from retrieval.sketch import Sketch
+
+if TYPE_CHECKING:
+    from retrieval.approximate import ApproximateIndex
+
+LEAST_SKETCHED = 2**18  # Numbers in the candidates' vectors. Fewer are measured as quickly as they are ruled out.
+LEAST_APPROXIMATED = 8000  # Candidates. Among fewer, an exact search is as quick.
 
 
 class Space:
-    """Where distances are measured: on the vectors as they are, or under the learned projection with this digest."""
+    """Where distances are measured: on the vectors as they are, or under the learned projection with this digest.
+
+    It serves later revisions too, until one adds a vector.
+    """
 
     def __init__(self, cache: Path, reader: Reader, digest: str = "") -> None:
         self._reader = reader
@@ -30,49 +42,62 @@ class Space:
         return vectors if self._projection is None else self._projection(vectors[..., None, :])[..., 0, :]
 
     @cached_property
-    def matrix(self) -> NDArray[np.float32]:
-        """Rows that hold no image hold anything."""
+    def matrix(self) -> Singles:
+        """Rows that hold no image hold anything. Row 0 never does, and is zero unless some vector was rounded."""
         shape = (self._reader.revision().row_count, len(self.place(np.zeros(self._dimension))))
         return current(
-            self._folder,
+            self._folder / "matrix",
             self._reader,
             lambda path, base: self._build(path, base, shape[0], 4 * shape[1]),
-            lambda path: np.asarray(np.memmap(path, "<f4", "r", shape=shape)),
+            lambda path: np.asarray(np.memmap(sealed(path), "<f4", "r", shape=shape)),
         )
 
-    def shortlist(self, candidates: Rows, points: Floats, k: int) -> Described:
-        """A few candidates, with their exact points, that include the k nearest to each of `points` and their ties."""
-        near = self._shortlist(candidates, points, k)
-        if (self.matrix[near.rows] == near.vectors.astype(np.float32)).all():
-            return near
-        del self.matrix  # It is damaged.
-        discard(self._folder)
-        return self._shortlist(candidates, points, k)
+    @cached_property
+    def _sketch(self) -> Sketch | None:
+        return load_sketch(self._folder / "sketch", self._reader, self.matrix)
 
-    def _shortlist(self, candidates: Rows, points: Floats, k: int) -> Described:
-        rows = {row for point in points for row in index.shortlist(self.matrix, candidates, point, k).tolist()}
-        near = self._reader.described(rows, self._dimension)
-        return near._replace(vectors=self.place(near.vectors))
+    @cached_property
+    def _approximate(self) -> "ApproximateIndex":
+        return load_approximate(self._folder / "approximate", self._reader, self.matrix)
+
+    def shortlist(self, candidates: Candidates, points: Floats, k: int, approximate: bool = False) -> Rows:
+        """A few candidates that include the k nearest to each of `points` and their ties, or nearly always do."""
+        found = [self._shortlist(candidates, point, k, approximate) for point in points]
+        return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
+
+    def _shortlist(self, candidates: Candidates, point: Floats, k: int, approximate: bool) -> Rows:
+        matrix = self.matrix
+        is_approximated = approximate and candidates.count >= LEAST_APPROXIMATED
+        if is_approximated and (rows := self._approximate.proposed(matrix, candidates, point, k)) is not None:
+            return rows
+        sketch = self._sketch if candidates.count * len(point) >= LEAST_SKETCHED else None
+        return index.shortlist(matrix, sketch.narrowed(candidates, point, k) if sketch else candidates.rows, point, k)
+
+    def exact_points(self, rows: Rows, images: Sequence[int]) -> Floats:
+        """Of the images in these rows."""
+        if self.matrix[0, 0]:
+            return self.place(self._reader.matrix(images))
+        return self.matrix.take(rows, axis=0).astype(np.float64)
 
     def _build(self, path: Path, base: Base | None, row_count: int, row_bytes: int) -> None:
         if base is None:
-            path.touch()
             for other in self._folder.parent.glob(self._folder.name.partition("-")[0] + "-*"):
-                if other.stem != self._folder.name:
+                if other != self._folder:
                     discard(other)
-        elif base.path.stat().st_size < base.revision.row_count * row_bytes:
-            raise ValueError("the cached vectors are cut short")
         else:
-            inherit(base, path)  # Its readers never look past their own rows, so appending is safe.
-        with path.open("r+b", buffering=2**20) as file:
-            expected = None
+            inherit(base.path, path)
+        with sealing(path) as file:
+            expected, is_rounded = None, False
             for row, data in self._reader.vectors_from(base.revision.row_count if base else 0):
                 if row != expected:
                     file.seek(row * row_bytes)
                 if self.is_learned or len(data) != row_bytes:
                     data = self.place(decode_vector(data, self._dimension).astype(np.float64)).astype("<f4").tobytes()
+                    is_rounded = True
                 file.write(data)
                 expected = row + 1
             if file.seek(0, os.SEEK_END) < row_count * row_bytes:
                 file.truncate(row_count * row_bytes)
-            os.fsync(file.fileno())
+            if is_rounded:
+                file.seek(0)
+                file.write(np.ones(1, "<f4").tobytes())

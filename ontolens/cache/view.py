@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ontolens.cache.columns import Loaded, load_column
 from ontolens.cache.generations import discard
@@ -26,15 +27,16 @@ from ontology.namespaces import (
     SUGGESTED_MARK,
     TYPE,
 )
-from ontology.sparql.columns import Column, Mask
+from ontology.sparql.column import Column, Mask, packed
 from ontology.terms import Term, is_literal, lexical
+from retrieval.candidates import Candidates
 
 _Result = TypeVar("_Result")
 _MOST_COMPARED = 2000  # With more changed images than this, a column is quicker loaded anew.
 
 
 class View:
-    """Good for any read transaction that sees the same revision. It takes over the `earlier` view's columns."""
+    """Good for any read transaction that sees the same revision. It takes over what holds of `earlier`."""
 
     def __init__(self, reader: Reader, cache: Path, earlier: "View | None" = None) -> None:
         self.reader = reader
@@ -43,6 +45,10 @@ class View:
         self.row_count = self.revision.row_count
         self.dimension: int = reader.setting("dimension", 0)
         self._columns: dict[Term, Loaded] = earlier._columns if earlier else {}
+        is_successor = earlier and reader.revision(earlier.revision.number) == earlier.revision
+        self._spaces: dict[str, Space] = (
+            earlier._spaces if earlier and is_successor and earlier.row_count == self.row_count else {}
+        )
         self._changes: dict[Revision, list[int] | None] = {}
         self._only_images: dict[tuple[Term, Term | None], bool] = {}
 
@@ -52,13 +58,20 @@ class View:
 
     @cached_property
     def plain_space(self) -> Space:
-        return Space(self.cache, self.reader)
+        return self._space("")
 
     @cached_property
     def space(self) -> Space:
         """The learned one, if there is one."""
         stored = learned(self.reader)
-        return Space(self.cache, self.reader, stored.digest) if stored and stored.digest else self.plain_space
+        return self._space(stored.digest if stored else "")
+
+    def _space(self, digest: str) -> Space:
+        if digest not in self._spaces:
+            for outdated in self._spaces.keys() - {""} if digest else ():
+                del self._spaces[outdated]
+            self._spaces[digest] = Space(self.cache, self.reader, digest)
+        return self._spaces[digest]
 
     @cached_property
     def learned_by(self) -> list[str]:
@@ -94,9 +107,20 @@ class View:
         return sorted(lexicon.heading(prop) for prop, method in methods if lexical(method).endswith(SIMULATED_MARK))
 
     @cached_property
+    def all_candidates(self) -> Candidates:
+        return Candidates(packed(self.column(NAME).rows, self.row_count), self.row_count)
+
+    @property
     def images(self) -> Mask:
         """Which rows hold an image."""
-        return self.holders(NAME)
+        return self.all_candidates.mask
+
+    @cached_property
+    def image_ids(self) -> NDArray[np.int32]:
+        """By row."""
+        ids, names = np.zeros(self.row_count, np.int32), self._loaded(NAME)
+        ids[names.column.rows] = names.images
+        return ids
 
     def column(self, predicate: Term) -> Column:
         return self._loaded(predicate).column

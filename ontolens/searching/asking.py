@@ -7,8 +7,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
-
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
 from ontolens.searching.ruler import ViewRuler
@@ -22,6 +20,7 @@ from ontology.sparql.query import AnyQuery, Filter, Query, QuerySyntaxError
 from ontology.sparql.results import Results
 from ontology.sparql.structure import written
 from ontology.terms import Term
+from retrieval.candidates import Candidates
 
 MOST_DISTANCES = 256
 MOST_UNKNOWN_NAMES = 100  # For each, the whole vocabulary is searched for a likely spelling.
@@ -94,19 +93,19 @@ class Asker:
         """The nearest images, in ever greater numbers until they fill the LIMIT."""
         if not any(self.view.only_images_have(*each) for each in nearest.held):
             return None
-        mask = self.view.images
+        bits = self.view.all_candidates.bits
         if nearest.plan is not None:
             with suppress(NeedsOxigraphError):
-                mask = mask & Evaluator(self.view, self.bound).mask(nearest.plan)
-        candidates = np.flatnonzero(mask)
-        if not len(candidates):
+                bits = bits & Evaluator(self.view, self.bound).bits(nearest.plan)
+        candidates = Candidates(bits, self.view.row_count)
+        if not candidates.count:
             return [IMAGE]  # Matches nothing. Oxigraph would drop an aggregate over an empty VALUES.
         alone = query.excerpt(Query, written(nearest.select.tokens))
         opening = alone.body[len(nearest.select.head) + 1]
         count = nearest.offset + nearest.limit + 1  # A FILTER often takes out the query's own image.
         while count <= _MOST_NEAREST:
             images = self.ruler.nearest(nearest.anchor, candidates, count)
-            is_all = len(images) == len(candidates)
+            is_all = len(images) == candidates.count
             if is_all or len(self._run(alone.confined(opening, nearest.variable, images))) == nearest.limit:
                 return images
             count *= _WIDENING

@@ -107,10 +107,10 @@ def _parse(view: View, text: str) -> Condition:
 def _equality(view: View, text: str, prop: Term, values: list[str]) -> Condition:
     lexicon, tests, hint = view.lexicon, list[Plan](), ""
     for value in values:
-        number = parse_number(value) if view.column(prop).is_number.any() and "," not in value else None
+        number = parse_number(value) if view.column(prop).number_count and "," not in value else None
         if number is not None:
             tests.append(Compare("=", terms.number(number)))
-        if number is not None and view.column(prop).is_number.all():
+        if number is not None and view.column(prop).number_count == len(view.column(prop).rows):
             continue
         found = _matching(view, prop, value)
         tests.append(Is(tuple(found)))
@@ -150,12 +150,12 @@ def _by_local_name(view: View, prop: Term, value: str) -> list[Term]:
 
 def _ordering(view: View, text: str, prop: Term, symbol: str, value: str) -> Plan:
     column = view.column(prop)
-    if (number := parse_number(value)) and "," not in value and (column.is_number.any() or not len(column.rows)):
+    if (number := parse_number(value)) and "," not in value and (column.number_count or not len(column.rows)):
         return Compare(symbol, terms.number(number))
     has_dates = any(isinstance(terms.to_python(term), date) for term in view.values(prop))
     if has_dates and (limit := parse_date(value)):
         return Is(tuple(_dated(view, prop, _ORDERINGS[symbol], limit)))
-    if has_dates or column.is_number.any() or not len(column.rows):
+    if has_dates or column.number_count or not len(column.rows):
         wanted = "a date such as 2024-05-31" if has_dates else "a number such as 12.5"
         raise OntolensError(f"--has {text}: {symbol} needs {wanted}.")
     heading = view.lexicon.heading(prop)

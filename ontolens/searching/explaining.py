@@ -10,10 +10,11 @@ import numpy as np
 from ontolens.cache.view import View
 from ontolens.searching.explanation import ConditionCount, Fact, Reason
 from ontolens.searching.facts import Facts
-from ontolens.searching.filtering import Selection, Where, filter_mask
+from ontolens.searching.filtering import Selection, Where, filter_bits
 from ontolens.searching.hits import Hits
 from ontology import namespaces as ns
-from ontology.sparql.columns import Evaluator, Mask
+from ontology.sparql.column import Mask, unpacked
+from ontology.sparql.columns import Evaluator
 from ontology.sparql.plan import NeedsOxigraphError, Plan
 from ontology.sparql.planner import plan_filter
 from ontology.sparql.query import IMAGE_VARIABLE, Filter, Query, QuerySyntaxError
@@ -57,7 +58,8 @@ class _Steps:
     """The conditions of a `where`."""
 
     def __init__(self, where: Where, facts: Facts) -> None:
-        self._query, self._mask, self._asker = where
+        self._query, bits, self._asker = where
+        self._mask = unpacked(bits, self._asker.view.row_count)
         self._facts = facts
         self._steps = steps_of(where.query)
         if len(self._steps) > _MOST_STEPS:
@@ -89,7 +91,7 @@ class _Steps:
         return plan_filter(self._filter(parts), self._asker.bound)
 
     def _passing(self, parts: Sequence[Part]) -> Mask:
-        return filter_mask(self._asker, self._filter(parts), self._plan(parts))
+        return unpacked(filter_bits(self._asker, self._filter(parts), self._plan(parts)), len(self._mask))
 
     @cached_property
     def _plans(self) -> list[Plan | None]:

@@ -3,12 +3,9 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, TypedDict
-
-import numpy as np
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
@@ -17,12 +14,14 @@ from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Condition, HasArgument, parse_conditions
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.sparql.columns import Evaluator, Mask
+from ontology.sparql.column import Bits, Mask, packed
+from ontology.sparql.columns import Evaluator
 from ontology.sparql.engine import DEFAULT_TIMEOUT, Engine
 from ontology.sparql.plan import NeedsOxigraphError, Plan
 from ontology.sparql.planner import plan_filter
 from ontology.sparql.query import Filter, Query, Renames
 from ontology.terms import Term
+from retrieval.candidates import Candidates
 
 
 class FilterOptions(TypedDict, total=False):
@@ -37,13 +36,12 @@ class FilterOptions(TypedDict, total=False):
 
 class Where(NamedTuple):
     query: Filter
-    mask: Mask
+    bits: Bits
     asker: Asker
 
 
-@dataclass(frozen=True)
-class Selection:
-    mask: Mask
+class Selection(NamedTuple):
+    candidates: Candidates
     text: str
     """The filter in the user's words."""
     lacking: dict[str, int]
@@ -53,45 +51,52 @@ class Selection:
     conditions: list[Condition]
     where: Where | None
 
+    @property
+    def mask(self) -> Mask:
+        return self.candidates.mask
+
 
 def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
-    parts: list[tuple[str, Mask, str]] = []  # Each condition's text, mask and hint.
+    parts: list[tuple[str, Bits, str]] = []  # Each condition's text, rows and hint.
     mentioned: list[Term] = []
     notes: list[str] = []
     where, bound = None, bindings(options.get("bind"))
     conditions = parse_conditions(view, options.get("has") or ())
     for condition in conditions:
-        parts.append((condition.text, Evaluator(view, {}, strict=False).mask(condition.plan), condition.hint))
+        parts.append((condition.text, Evaluator(view, {}, strict=False).bits(condition.plan), condition.hint))
         mentioned.append(condition.prop)
     if (pattern := options.get("where")) is not None:
         query = _parsed(pattern, tuple(view.lexicon.prefixes.items()))
         query, plan = _planned(query, query.renames(view.lexicon.meant), frozenset(bound))
         asker = Asker(view, engine, bound, options.get("timeout", DEFAULT_TIMEOUT))
-        where = Where(query, filter_mask(asker, query, plan), asker)
+        where = Where(query, filter_bits(asker, query, plan), asker)
         notes = unknown_terms(view, query, bound) + asker.ruler.notes
-        parts.append((_shown(query, bound), where.mask, ""))
+        parts.append((_shown(query, bound), where.bits, ""))
         mentioned += query.mentioned
     elif bound:
         raise OntolensError("bind sets variables in `where`, and there is no `where`.")
 
-    mask, total, lacking = view.images, view.holder_count(ns.NAME), {}
+    bits, total, lacking = view.all_candidates.bits, view.all_candidates.count, {}
     for _, passed, _ in parts:
-        mask = mask & passed
+        bits = bits & passed
+    candidates = Candidates(bits, view.row_count) if parts else view.all_candidates
     for prop in mentioned:
         is_image_property = view.holder_count(prop) if prop in view.predicates else prop in view.lexicon.properties
         if is_image_property and view.holder_count(prop) < total:
             lacking[view.lexicon.heading(prop)] = total - view.holder_count(prop)
     notes += [f"No {prop} is known for {counted(count, 'image')}, of {total:,}." for prop, count in lacking.items()]
-    if parts and not mask.any():
+    if parts and not candidates.count:
         notes.append(_why_none(view, parts, mentioned))
         if where is not None and where.query.body[0].keyword in ("FILTER", "MINUS"):
             notes.append("A pattern must say what ?image is: begin with `?image a ol:Image`.")
-    return Selection(mask, " and ".join(text for text, _, _ in parts), lacking, notes, mentioned, conditions, where)
+    return Selection(
+        candidates, " and ".join(text for text, _, _ in parts), lacking, notes, mentioned, conditions, where
+    )
 
 
 def selected_names(view: View, engine: Engine, options: FilterOptions) -> dict[int, str]:
     """The images that pass, by id."""
-    return view.reader.names_in_rows(np.flatnonzero(select(view, engine, options).mask).tolist())
+    return view.reader.names_in_rows(select(view, engine, options).candidates.rows.tolist())
 
 
 def bindings(bind: Mapping[str, object] | None) -> dict[str, Term]:
@@ -129,14 +134,12 @@ def _planned(query: Filter, renames: Renames, parameters: frozenset[str]) -> tup
     return query, plan_filter(query, parameters)
 
 
-def filter_mask(asker: Asker, query: Filter, plan: Plan | None) -> Mask:
+def filter_bits(asker: Asker, query: Filter, plan: Plan | None) -> Bits:
     view = asker.view
     if plan is not None:
         with suppress(NeedsOxigraphError):
-            return Evaluator(view, asker.bound).mask(plan)
-    mask = np.zeros(view.row_count, np.bool_)
-    mask[view.reader.rows_of(asker.images(query))] = True
-    return mask
+            return Evaluator(view, asker.bound).bits(plan)
+    return packed(view.reader.rows_of(asker.images(query)), view.row_count)
 
 
 def _shown(query: Filter, bound: Mapping[str, Term]) -> str:
@@ -144,8 +147,8 @@ def _shown(query: Filter, bound: Mapping[str, Term]) -> str:
     return " ".join(query.text.split()) + values
 
 
-def _why_none(view: View, parts: list[tuple[str, Mask, str]], mentioned: list[Term]) -> str:
-    counts = [int(np.count_nonzero(passed & view.images)) for _, passed, _ in parts]
+def _why_none(view: View, parts: list[tuple[str, Bits, str]], mentioned: list[Term]) -> str:
+    counts = [Candidates(passed & view.all_candidates.bits, view.row_count).count for _, passed, _ in parts]
     if all(counts):
         each = "; ".join(f"{count:,} pass {text}" for (text, _, _), count in zip(parts, counts, strict=True))
         return f"No image passes all the conditions together: {each}."

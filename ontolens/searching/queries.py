@@ -39,9 +39,8 @@ def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float
     reader, queries = view.reader, []
     for image in images:
         if record := record_of(view, image):
-            row = reader.row_of(record.id)
             queries.append(
-                Query(QueryImage(record.name, record), reader.described([row], view.dimension).vectors[0], row)
+                Query(QueryImage(record.name, record), reader.matrix([record.id])[0], reader.row_of(record.id))
             )
         else:
             queries.append(_outside_query(view, image, pixel_size))

@@ -1,6 +1,7 @@
-"""From a row mask and query vectors to hits."""
+"""From the rows that pass a filter, and query vectors, to hits."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,32 +13,46 @@ from ontolens.searching.queries import Query
 from ontolens.storage.records import tie_break
 from retrieval import index
 
+_NAMES = "SELECT name, images.path FROM json_each(?) j CROSS JOIN images ON images.id = j.value"
 
-def nearest(view: View, selection: Selection, queries: Sequence[Query], k: int, plain: bool) -> Hits:
+
+class Ranking(NamedTuple):
+    k: int
+    plain: bool
+    approximate: bool
+    annotations: bool
+
+
+def nearest(view: View, selection: Selection, queries: Sequence[Query], how: Ranking) -> Hits:
     """The k candidates nearest to any of the queries, which are themselves left out."""
-    reader, mask = view.reader, selection.mask
+    reader, candidates = view.reader, selection.candidates
     if own_rows := [query.row for query in queries if query.row is not None]:
-        mask = mask.copy()
-        mask[own_rows] = False
-    candidates = np.flatnonzero(mask)
-    space = view.plain_space if plain else view.space
+        candidates = candidates.without(own_rows)
+    space = view.plain_space if how.plain else view.space
     points = space.place(np.array([query.vector for query in queries]))
-    near = space.shortlist(candidates, points, k)
-    ties = np.array([tie_break(name) for name in near.names], np.int64)
-    order, distances = index.rank(near.vectors, points, ties, k)
+    rows = space.shortlist(candidates, points, how.k, how.approximate)
+    images = view.image_ids[rows].tolist()
+    distances = index.distances_to(space.exact_points(rows, images), points).tolist()
+    near = list(zip(distances, images, reader.rows(_NAMES, str(images)), strict=True))
+    near.sort(key=(lambda each: (each[0], tie_break(each[2][0]))) if len(set(distances)) < len(near) else None)
+    del near[how.k :]
 
-    annotations = reader.annotations(near.ids[position] for position in order)
-    hits: list[Hit] = []
-    for position, distance in zip(order.tolist(), distances.tolist(), strict=True):
-        shown, path = shown_annotations(annotations[near.ids[position]], view.lexicon), near.paths[position]
-        hits.append(
-            Hit(len(hits) + 1, near.names[position], distance, shown, located(reader.root, path) if path else None)
+    lexicon, values = view.lexicon, reader.annotations(image for _, image, _ in near) if how.annotations else None
+    hits = [
+        Hit(
+            rank,
+            name,
+            distance,
+            shown_annotations(values[image], lexicon) if values else {},
+            located(reader.root, path) if path else None,
         )
-    only_itself = ["Only the query itself passes."] if not hits and selection.mask.any() else []
+        for rank, (distance, image, (name, path)) in enumerate(near, 1)
+    ]
+    only_itself = ["Only the query itself passes."] if not hits and selection.candidates.count else []
     learned_by = view.learned_by if space.is_learned else []
     query_images = [query.image for query in queries]
     details = {heading for prop, heading in view.details.items() if prop not in selection.mentioned}
     notes = selection.notes + only_itself
     if simulated := [each for each in view.simulated_scores if each not in details]:
         notes.append(f"From simulated data: {', '.join(simulated)}.")
-    return Hits(hits, query_images, selection.text, len(candidates), selection.lacking, notes, details, learned_by)
+    return Hits(hits, query_images, selection.text, candidates.count, selection.lacking, notes, details, learned_by)

@@ -9,7 +9,8 @@ from ontolens.storage.reader import decode_vector
 from ontology import terms
 from ontology.terms import Kind, Term
 from retrieval import index
-from retrieval.index import Floats, Rows
+from retrieval.candidates import Candidates
+from retrieval.index import Floats
 
 _BATCH = 4096
 _MOST_NOTES = 5
@@ -56,13 +57,14 @@ class ViewRuler:
             )
         return table
 
-    def nearest(self, image: Term, candidates: Rows, count: int) -> list[Term]:
+    def nearest(self, image: Term, candidates: Candidates, count: int) -> list[Term]:
         """The `count` nearest candidates, and every one that ties with the last."""
         point = self.locate(image)
-        near = self._view.space.shortlist(candidates, point[None], count)
-        distances = index.distances_to(near.vectors, point[None])
+        rows = self._view.space.shortlist(candidates, point[None], count)
+        images = self._view.image_ids[rows].tolist()
+        distances = index.distances_to(self._view.space.exact_points(rows, images), point[None])
         farthest = np.sort(distances)[:count].max(initial=0)
-        chosen = [each for each, distance in zip(near.ids, distances, strict=True) if distance <= farthest]
+        chosen = [each for each, distance in zip(images, distances, strict=True) if distance <= farthest]
         return list(self._view.reader.texts(chosen).values())
 
     def _placed(self, stored: list[bytes]) -> Floats:

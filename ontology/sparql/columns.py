@@ -1,46 +1,17 @@
-"""Answering a plan from numpy columns, with the results that Oxigraph would give."""
+"""Answering a plan from columns, with the results that Oxigraph would give."""
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ontology.sparql.column import Bits, Column, Mask, Span, unpacked
 from ontology.sparql.plan import And, Compare, Constant, Has, Is, NeedsOxigraphError, Not, Or, Parameter, Plan
-from ontology.terms import Kind, Term, classify
+from ontology.terms import Kind, Term, classify, typed
 
-Mask = NDArray[np.bool_]
-
-_OPERATORS: dict[str, Callable[[NDArray[np.float64], float], Mask]] = {
-    "=": operator.eq,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-
-
-@dataclass(frozen=True)
-class Column:
-    """One property's values, asserted and inferred: an entry for each pair of image and value."""
-
-    rows: NDArray[np.int32]
-    values: NDArray[np.int32]
-    """Term ids."""
-    kinds: NDArray[np.int8]
-    numbers: NDArray[np.float64]
-    """NaN where the value is not a number or a boolean."""
-
-    @cached_property
-    def is_exact(self) -> bool:
-        return not (self.kinds == Kind.OTHER).any()
-
-    @cached_property
-    def is_number(self) -> Mask:
-        return np.asarray(~np.isnan(self.numbers) & (self.kinds != Kind.BOOLEAN))
+_SPELLINGS = {0: ("false", "0"), 1: ("true", "1")}
 
 
 class Columns(Protocol):
@@ -52,8 +23,7 @@ class Columns(Protocol):
     def term_id(self, term: Term) -> int | None: ...
 
 
-@dataclass(frozen=True)
-class Evaluator:
+class Evaluator(NamedTuple):
     """With `strict`, a literal that columns cannot compare by SPARQL's rules raises NeedsOxigraphError."""
 
     columns: Columns
@@ -61,75 +31,112 @@ class Evaluator:
     strict: bool = True
 
     def mask(self, plan: Plan) -> Mask:
+        return unpacked(self.bits(plan), self.columns.row_count)
+
+    def bits(self, plan: Plan) -> Bits:
         """Which rows pass. Rows that hold no image may pass a `Not`."""
         match plan:
-            case And(parts) | Or(parts):
-                return reduce(operator.and_ if isinstance(plan, And) else operator.or_, map(self.mask, parts))
-            case Not(part):
-                return ~self.mask(part)
-            case Has(predicate, test):
-                column = self.columns.column(predicate)
-                passed = np.zeros(self.columns.row_count, np.bool_)
-                passed[column.rows if test is None else column.rows.compress(self._is(True, test, column))] = True
-                return passed
+            case Has():
+                column = self.columns.column(plan.predicate)
+                return column.holders(self._passing(plan, column), self.columns.row_count)
+            case And() | Or():
+                return reduce(operator.and_ if isinstance(plan, And) else operator.or_, map(self.bits, plan.parts))
+            case Not():
+                return ~self.bits(plan.part)
         raise TypeError(f"{plan} is not a condition on images")
 
     def witnesses(self, plan: Plan, row: int) -> Iterator[tuple[Term, int]]:
         """The predicates and value ids by which a row passes, given that it does."""
         match plan:
-            case And(parts) | Or(parts):
-                for part in parts:
+            case And() | Or():
+                for part in plan.parts:
                     if isinstance(plan, And) or self.mask(part)[row]:
                         yield from self.witnesses(part, row)
-            case Has(predicate, test):
-                column = self.columns.column(predicate)
-                passed = column.rows == row if test is None else (column.rows == row) & self._is(True, test, column)
-                yield from ((predicate, value) for value in column.values[passed].tolist())
+            case Has():
+                column = self.columns.column(plan.predicate)
+                spans = self._passing(plan, column)
+                for entry in np.flatnonzero(column.rows == row).tolist():
+                    if any(start <= entry < end for start, end in spans):
+                        yield plan.predicate, int(column.values[entry])
 
-    def _is(self, outcome: bool, test: Plan, column: Column) -> Mask:
+    def _passing(self, plan: Has, column: Column) -> list[Span]:
+        return [(0, len(column.rows))] if plan.test is None else self._is(True, plan.test, column)
+
+    def _is(self, outcome: bool, test: Plan, column: Column) -> list[Span]:
         """The entries on which the test has this outcome. On a type error it has neither."""
+        size = len(column.rows)
         match test:
-            case And(parts) | Or(parts):
-                join = operator.and_ if isinstance(test, And) == outcome else operator.or_
-                return reduce(join, (self._is(outcome, part, column) for part in parts))
-            case Not(part):
-                return self._is(not outcome, part, column)
-            case Is(constants):
-                holds = self._same_term([self._term(each) for each in constants], column)
-                return holds if outcome else ~holds
-            case Compare(symbol, constant):
-                holds = self._compare(symbol, self._term(constant), column)
-                if outcome:
-                    return holds
-                return ~holds if symbol == "=" else ~holds & column.is_number
+            case Is():
+                holds = _union(span for each in test.constants for span in self._same_term(self._term(each), column))
+                return holds if outcome else _outside(holds, size)
+            case Compare():
+                holds = _union(self._compare(test.operator, self._term(test.constant), column))
+                return holds if outcome else _outside(holds, size if test.operator == "=" else column.number_count)
+            case And() | Or():
+                parts = [self._is(outcome, part, column) for part in test.parts]
+                if isinstance(test, And) == outcome:
+                    return _outside(_union(span for part in parts for span in _outside(part, size)), size)
+                return _union(span for part in parts for span in part)
+            case Not():
+                return self._is(not outcome, test.part, column)
         raise TypeError(f"{test} is not a test of a value")
 
     def _term(self, constant: Constant) -> Term:
         return self.bound[constant.name] if isinstance(constant, Parameter) else constant
 
-    def _same_term(self, constants: list[Term], column: Column) -> Mask:
-        ids, by_value = [], []
-        for term in constants:
-            kind, number = classify(term)
-            if kind > Kind.TEXT and self.strict:
-                # Oxigraph stores numbers by value, so 1.50 is 1.5; but a double's zero keeps its sign.
-                self._require(column.is_exact and kind != Kind.OTHER and (kind, number) != (Kind.DOUBLE, 0))
-                by_value.append((column.numbers == number) & (column.kinds == kind))
-            elif (term_id := self.columns.term_id(term)) is not None:
-                ids.append(term_id)
-        by_id = column.values == ids[0] if len(ids) == 1 else np.isin(column.values, ids)
-        return reduce(operator.or_, by_value, by_id)
+    def _same_term(self, term: Term, column: Column) -> Iterator[Span]:
+        kind, number = classify(term)
+        if kind <= Kind.TEXT or not self.strict:
+            within = None if number is None or kind == Kind.BOOLEAN else column.of_number(number)
+            yield from self._spelt([term], column, within)
+            return
+        # Oxigraph stores numbers by value, so 1.50 is 1.5; but a double's zero keeps its sign.
+        self._require(column.is_exact and kind != Kind.OTHER and (kind, number) != (Kind.DOUBLE, 0))
+        assert number is not None
+        if kind == Kind.BOOLEAN:
+            yield from self._spelt([typed(each, "boolean") for each in _SPELLINGS[int(number)]], column)
+            return
+        start, end = column.of_number(number)
+        while start < end:
+            span = column.of_value(column.values[start], (start, end))
+            if column.kinds[start] == kind:
+                yield span
+            start = span[1]
 
-    def _compare(self, symbol: str, term: Term, column: Column) -> Mask:
+    def _spelt(self, terms: list[Term], column: Column, within: Span | None = None) -> list[Span]:
+        return [column.of_value(found, within) for found in map(self.columns.term_id, terms) if found is not None]
+
+    def _compare(self, symbol: str, term: Term, column: Column) -> Iterable[Span]:
         kind, number = classify(term)
         self._require(column.is_exact and kind != Kind.OTHER)
-        if number is None:
+        if number is None or kind == Kind.BOOLEAN:
             self._require(symbol == "=")
-            return self._same_term([term], column)
-        self._require(kind != Kind.BOOLEAN or symbol == "=")
-        comparable = column.kinds == Kind.BOOLEAN if kind == Kind.BOOLEAN else column.is_number
-        return _OPERATORS[symbol](column.numbers, number) & comparable
+            return self._same_term(term, column)
+        start, end = column.of_number(number)
+        if symbol[0] == "<":
+            return [(0, end if symbol == "<=" else start)]
+        return [(end if symbol == ">" else start, end if symbol == "=" else column.number_count)]
 
     def _require(self, condition: bool) -> None:
         if self.strict and not condition:
             raise NeedsOxigraphError
+
+
+def _union(spans: Iterable[Span]) -> list[Span]:
+    """In order, and with none that is empty or touches another."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        elif start < end:
+            joined.append((start, end))
+    return joined
+
+
+def _outside(spans: list[Span], size: int) -> list[Span]:
+    gaps, start = [], 0
+    for end, next_start in (*spans, (size, size)):
+        if start < end:
+            gaps.append((start, end))
+        start = next_start
+    return gaps

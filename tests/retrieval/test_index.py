@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from retrieval.index import rank, shortlist
+from retrieval.index import distances_to, shortlist
 
 
 def test_the_shortlist_is_short_and_holds_the_nearest():
@@ -24,7 +24,6 @@ def test_faiss_is_never_pointed_outside_its_arrays(candidates, query):
         shortlist(np.zeros((3, 1), np.float32), np.array(candidates), np.array(query), 1)
 
 
-def test_rank_gives_true_distances_to_the_nearest_query():
+def test_true_distances_to_the_nearest_query():
     vectors, queries = np.array([[3.0, 4], [10, 1], [10, -1]]), np.array([[0.0, 0], [10, 0]])
-    order, distances = rank(vectors, queries, np.array([0, 2, 1]), 3)
-    assert (order.tolist(), distances.tolist()) == ([2, 1, 0], [1, 1, 5])
+    assert distances_to(vectors, queries).tolist() == [5, 1, 1]
