@@ -38,7 +38,8 @@ def known_values(reader: Reader, lexicon: Lexicon, prop: Term) -> Known:
     literals = sorted(filter(is_literal, set().union(*asserted.values())))
     spelling = {words(term): term for term in literals}
     same = {term: spelling[words(term)] for term in literals}
-    return {image: frozenset(same.get(term, term) for term in values) for image, values in asserted.items()}
+    respelt = cache(lambda values: frozenset(same.get(term, term) for term in values))  # Images share the results.
+    return {image: respelt(frozenset(values)) for image, values in asserted.items()}
 
 
 class Labels:

@@ -1,6 +1,8 @@
 """An image's likely class from its labelled neighbours, and how far to trust it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,13 @@ class Guesses(NamedTuple):
     neighbours: Rows
     """The nearest examples of the guessed class, padded with -1."""
 
+    @classmethod
+    def joined(cls, parts: Iterable["Guesses"]) -> "Guesses":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def at(self, rows: Rows) -> "Guesses":
+        return self._make(each[rows] for each in self)
+
 
 class Classifier:
     """The nearest class is the one whose five nearest examples are nearest on average, under `projection`."""
@@ -33,32 +42,38 @@ class Classifier:
     def __init__(self, vectors: Floats, classes: Rows, examples: Rows, projection: Projection | None) -> None:
         self._vectors = vectors
         self._place = projection or (lambda unchanged: unchanged)
-        self._gallery = Gallery(self._place(vectors[examples]))
-        self._examples = examples
-        self._known, sizes = np.unique(classes[examples], return_counts=True)
-        self._members = np.split(np.argsort(classes[examples], kind="stable"), np.cumsum(sizes)[:-1])
+        self._examples = examples[np.argsort(classes[examples], kind="stable")]
+        self._gallery = Gallery(self._place(vectors[self._examples]))
+        self._known, starts = np.unique(classes[self._examples], return_index=True)
+        self._members = [slice(*ends) for ends in pairwise([*starts.tolist(), len(examples)])]
 
     def guess(self, vectors: Floats, given: Rows) -> Guesses:
-        parts = (
-            self._guess(vectors[rows], given[rows]) for rows in blocks(np.arange(len(vectors)), len(self._examples))
-        )
-        return Guesses._make(map(np.concatenate, zip(*parts, strict=True)))
+        parts = blocks(np.arange(len(vectors)), len(self._examples))
+        return Guesses.joined(self._guess(vectors[rows], given[rows]) for rows in parts)
 
     def _guess(self, vectors: Floats, given: Rows) -> Guesses:
         squared, rows = self._gallery.squared_distances(self._place(vectors)), np.arange(len(vectors))
-        nearest = (np.sort(squared[:, members], axis=1)[:, :NEIGHBOURS] for members in self._members)
+        nearest = [_smallest(squared[:, members]) for members in self._members]
         to_class = np.column_stack([np.sqrt(each).mean(axis=1) for each in nearest]) + 1e-12
         best = to_class.argmin(axis=1)
         own, next_best = to_class[rows, best], np.sort(to_class, axis=1)[:, min(1, len(self._known) - 1)]
         to_given = np.where(self._known == given[:, None], to_class, 0).max(axis=1)
 
         neighbours, plain = np.full((len(vectors), NEIGHBOURS), -1), np.empty(len(vectors))
-        for row, members in enumerate(self._members[each] for each in best):
-            found = self._examples[members[np.argsort(squared[row, members], kind="stable")[:NEIGHBOURS]]]
+        for row, guessed in enumerate(best):
+            members = self._members[guessed]
+            near = members.start + np.flatnonzero(squared[row, members] <= nearest[guessed][row, -1])
+            found = self._examples[near[np.argsort(squared[row, near], kind="stable")[:NEIGHBOURS]]]
             neighbours[row, : len(found)] = found
             plain[row] = np.linalg.norm(self._vectors[found] - vectors[row], axis=1).mean()
         over_given = 1 - own / np.maximum(to_given, own)
         return Guesses(self._known[best], 1 - own / next_best, over_given, np.sqrt(own * plain), neighbours)
+
+
+def _smallest(squared: Floats) -> Floats:
+    """The first NEIGHBOURS of each row, in order."""
+    count = min(NEIGHBOURS, squared.shape[1])
+    return np.sort(np.partition(squared, count - 1, axis=1)[:, :count], axis=1)
 
 
 @dataclass(frozen=True)

@@ -2,31 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from complexity.folds import folds
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.grouping import linked, look_alikes
 from ontolens.labels import Labels, known_values, labels_of
-from ontolens.learning.fitting import MOST_EXAMPLES, fitted
+from ontolens.learning.fitting import MOST_EXAMPLES
 from ontolens.progress import track
 from ontolens.searching.conditions import Columns, used_properties, used_property
 from ontolens.searching.filtering import FilterOptions, selected_names
 from ontolens.searching.queries import ImageArgument, image_queries
 from ontolens.storage.records import ImageRecord
 from ontolens.suggesting.accepting import Accepted, accept
+from ontolens.suggesting.fits import Examples, fits_of
 from ontolens.suggesting.results import Suggestion, Suggestions
 from ontolens.workspace import Workspace
 from ontology.terms import Term
-from retrieval.classifying import Calibration, Classifier, Guesses
+from retrieval.classifying import Calibration, Guesses
 from retrieval.index import Floats, Rows
 
 LEAST_EXAMPLES = 10
 DOUBT = 0.9  # An annotation looks wrong when its neighbours favour another value over it with this confidence.
-_AT_ONCE = 20_000
+_AT_ONCE = 5000
 
 
 class Request(NamedTuple):
@@ -118,7 +119,8 @@ class _Guesser:
         self._labels = Labels({prop: known}, ids, lexicon)
         self._check(is_filtered=len(chosen) < reader.image_count())
         self._vectors = self._vectors_of(np.arange(self._count))
-        every = (vector for rows in _in_parts(np.arange(len(ids))) for vector in self._vectors_of(rows))
+        rest = (vector for rows in _in_parts(np.arange(self._count, len(ids))) for vector in self._vectors_of(rows))
+        every = chain(self._vectors, rest)
         copies = look_alikes(reader, view.cache, self._images[: self._count])
         self._groups = linked(self._images, every, labels_of(reader, lexicon, group, ids), copies, self._notes)
 
@@ -139,7 +141,10 @@ class _Guesser:
 
     def _vectors_of(self, rows: Rows) -> Floats:
         ids = [self._images[row].id for row in rows]
-        stored = iter(self._view.reader.matrix([image for image in ids if image > 0]))
+        matrix = self._view.reader.matrix([image for image in ids if image > 0])
+        if len(matrix) == len(ids):
+            return matrix
+        stored = iter(matrix)
         return np.array([next(stored) if image > 0 else self._outside[image] for image in ids])
 
     def _guesses(self) -> Guesses:
@@ -147,22 +152,22 @@ class _Guesser:
         classes, groups, own = self._labels.classes, self._groups, self._groups[: self._count]
         if len(np.unique(own)) < 2:
             raise OntolensError("No example can be held out to test the suggestions, since all are in one group.")
-        held = [np.isin(groups, own[is_held]) for is_held in folds(own)]
-        splits = [(each, ~each[: self._count]) for each in held] + [(~np.isin(groups, own), np.ones(self._count, bool))]
-        order, parts = list[Rows](), list[Guesses]()
-        for is_asked, is_example in track(splits, len(splits), "Comparing with the examples"):
-            if is_asked.any():
-                examples = np.flatnonzero(is_example)
-                classifier = Classifier(self._vectors, classes, examples, fitted(self._vectors, classes, examples))
-                order += _in_parts(np.flatnonzero(is_asked))
-                parts += [classifier.guess(self._vectors_of(rows), classes[rows]) for rows in order[len(parts) :]]
-        back = np.argsort(np.concatenate(order))
-        return Guesses._make(np.concatenate(each)[back] for each in zip(*parts, strict=True))
+        examples = Examples(self._vectors, classes[: self._count], own)
+        fits = fits_of(examples, self._view.cache, self._labels.properties[0])
+        order, parts, waiting = [np.arange(self._count)], [fits.guesses], np.arange(self._count, len(groups))
+        for held, projection in zip(examples.held_out(), fits.projections, strict=True):
+            asked = waiting[np.isin(groups[waiting], own[held])] if len(held) else waiting
+            if batches := _in_parts(asked):
+                classifier, waiting = examples.classifier(held, projection), np.setdiff1d(waiting, asked)
+                order += batches
+                for rows in track(batches, len(batches), f"Comparing, {_AT_ONCE:,} images at a time"):
+                    parts.append(classifier.guess(self._vectors_of(rows), classes[rows]))
+        return Guesses.joined(parts).at(np.argsort(np.concatenate(order)))
 
     def result(self, *, lists_doubts: bool) -> tuple[Suggestions, list[frozenset[Term]]]:
         """With the terms of each suggestion."""
         labels, guesses = self._labels, self._guesses()
-        held_out = Guesses._make(each[: self._count] for each in guesses)
+        held_out = guesses.at(np.arange(self._count))
         is_right = held_out.classes == labels.classes[: self._count]
         calibration = Calibration.of(held_out, is_right)
         confidence, is_unlike = calibration.confidence(guesses.margins), guesses.strangeness > calibration.strangest
@@ -185,7 +190,9 @@ class _Guesser:
             (given,), (guessed,) = labels.values[labels.classes[row]], labels.values[guesses.classes[row]]
             return bool(given <= guessed.union(*map(hierarchy.ancestors, guessed)))
 
-        doubtful = [row for row in np.argsort(-doubt, kind="stable") if doubt[row] >= DOUBT and not is_only_vaguer(row)]
+        doubtful = [
+            row for row in np.argsort(-doubt, kind="stable")[: (doubt >= DOUBT).sum()] if not is_only_vaguer(row)
+        ]
         if lists_doubts and not self._targets:
             self._notes.append(f"Every image has a {labels.heading} already.")
         elif unlike := int(is_unlike[self._targets].sum()):
