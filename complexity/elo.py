@@ -83,19 +83,20 @@ def shuffled(judgments: Judgments, settings: EloSettings) -> Iterator[Indices]:
 
 
 def _play(judgments: Judgments, blocks: Iterable[Indices], shuffles: int, k: float) -> Floats:
-    """Points gained, as images x shuffles. In units of two logits, W is (1 + tanh(lead)) / 2."""
-    unit = 2 * POINTS_PER_LOGIT
+    """Points gained, as images x shuffles. In logits, W is 1 / (1 + exp(-lead))."""
     ratings, columns = np.zeros(judgments.image_count * shuffles), np.arange(shuffles)
     left_rows, right_rows = judgments.left * shuffles, judgments.right * shuffles
-    outcomes, step = judgments.outcome.astype(np.float64), k / 2 / unit
-    for block in blocks:
-        steps = zip(
-            left_rows.take(block) + columns, right_rows.take(block) + columns, outcomes.take(block), strict=True
-        )
-        for left, right, outcome in steps:
-            of_left, of_right = ratings[left], ratings[right]
-            gain = (outcome - np.tanh(of_left - of_right)) * step
-            ratings[left] = of_left + gain
-            ratings[right] = of_right - gain
-    ratings *= unit
+    step = k / POINTS_PER_LOGIT
+    earned = step * judgments.left_share
+    with np.errstate(over="ignore"):  # Endless odds give a W of 0, as they should.
+        for block in blocks:
+            lefts, rights = left_rows.take(block), right_rows.take(block)
+            lefts += columns
+            rights += columns
+            for left, right, gain in zip(lefts, rights, earned.take(block), strict=True):
+                of_left, of_right = ratings[left], ratings[right]
+                gain -= step / (1 + np.exp(of_right - of_left))
+                ratings[left] = of_left + gain
+                ratings[right] = of_right - gain
+    ratings *= POINTS_PER_LOGIT
     return ratings.reshape(-1, shuffles)

@@ -4,7 +4,9 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
@@ -32,6 +34,7 @@ FORMATS = {
 READ_SUFFIXES = (*FORMATS, ".owx", ".rdfs", ".n3", ".nq", ".trig", ".json", ".omn", ".ofn")
 
 _OPENING_BYTES = 65_536
+_BLOCK_BYTES = 2**20
 _AT_ONCE = 10_000
 _COMMENTS = r"(?:\s|#.*)*+"
 _XML = re.compile(r"\s*<([?!]|[\w.:-]+\s)")  # An IRI in Turtle has no spaces.
@@ -95,7 +98,10 @@ def _read(path: Path) -> RdfFile:
         syntax = RdfFormat.N_QUADS if suffix == ".nq" else RdfFormat.TRIG
     header = _BUILT_IN_PREFIXES if syntax == RdfFormat.TRIG else b""
     with path.open("rb") as file:
-        file.seek(len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8))
+        first = file.seek(len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8))
+        with suppress(SyntaxError):
+            return _parse(_Pieces(chain([header], iter(partial(file.read, _BLOCK_BYTES), b""))), syntax, path)
+        file.seek(first)  # Reading by lines is slower, but tells where a fault is.
         pieces = _Pieces(chain([header], file))
         try:
             return _parse(pieces, syntax, path)

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -25,6 +26,8 @@ from ontology.terms import Term, Triple
 if TYPE_CHECKING:
     from ontolens.restoring.export_file import ExportFile
 
+_VOCABULARY = f"<{ns.OL}"
+
 
 class RdfImport:
     """A file that has been read for the collection at `root`."""
@@ -43,8 +46,8 @@ class RdfImport:
     def run(self, writer: Writer) -> AnnotateReport:
         """Make the file's triples all that the file says. Those of an export go back to their own sources."""
         content, lexicon = self._content, writer.lexicon()
-        for term in {term for triple in content.triples for term in triple if term.startswith(ns.OL, 1)}:
-            if term[0] == "<" and term not in lexicon:
+        for term in set(chain.from_iterable(content.triples)):
+            if term.startswith(_VOCABULARY) and term not in lexicon:
                 raise OntolensError(f"{self._path}: {lexicon.unknown(term)}")
         report, triples = AnnotateReport(str(self._path)), content.triples
         if self.export:
@@ -108,9 +111,10 @@ def _images(writer: Writer, triples: Iterable[Triple]) -> dict[Term, Term]:
             ids[subject] = names.image(terms.lexical(value)).id
         elif (predicate, value) == (ns.TYPE, ns.IMAGE):
             declared.add(subject)
-    for node in sorted(nodes - ids.keys()):
-        if node.startswith(f"<{ns.IMAGES}"):
-            ids[node] = (writer.image_of(node) or names.image(unquote(node[len(ns.IMAGES) + 1 : -1]))).id
+    known = writer.image_terms(node for node in nodes if terms.is_image(node))
+    for node in sorted(node for node in nodes - ids.keys() if not terms.is_literal(node)):
+        if terms.is_image(node):
+            ids[node] = known.get(node) or names.image(unquote(node[len(ns.IMAGES) + 1 : -1])).id
         elif node.startswith("<file:") and without_suffix(node[:-1]) != node[:-1]:
             from urllib.request import url2pathname  # Slow to import.
 

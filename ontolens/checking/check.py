@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ontolens.adding.identity import has_changed
 from ontolens.cache.view import View
 from ontolens.checking.contradictions import contradictions
 from ontolens.checking.problems import CheckReport, Finding, Problem
@@ -12,6 +11,7 @@ from ontolens.checking.with_hermit import add_verdict
 from ontolens.errors import OntolensError
 from ontolens.files import located
 from ontolens.storage.inferring import current_core
+from ontolens.storage.records import GIVEN_VECTORS
 from ontology.reasoning import hermit
 from ontology.reasoning.left_out import left_out
 
@@ -33,6 +33,10 @@ def check(view: View, reasoner: bool, timeout: float) -> CheckReport:
 
 
 def _files(view: View) -> Iterator[Problem]:
+    if view.reader.setting("descriptor", {}).get("name") == GIVEN_VECTORS:
+        return
+    from ontolens.adding.identity import has_changed  # Slow to import.
+
     root = view.reader.root
     for image in view.reader.all_images():
         if image.path and not (path := located(root, image.path)).is_file():

@@ -31,7 +31,7 @@ class Values:
     def problems(self) -> Iterator[Problem]:
         reader, lexicon = self._view.reader, self._lexicon
         for prop in sorted(self._view.predicates - set(ns.SET_BY_ADD)):
-            if (prop == ns.TYPE or not is_about_terms(prop)) and self._view.holder_count(prop):
+            if (prop == ns.TYPE or not is_about_terms(prop)) and self._may_have_problems(prop):
                 holders: dict[Term, list[int]] = defaultdict(list)
                 for image, values in reader.asserted(prop).items():
                     for value in values:
@@ -48,6 +48,12 @@ class Values:
                 )
         for term, message in namesakes(reader, lexicon):
             yield Problem(Finding.NAMESAKE, lexicon.compact(term), message, [], is_error=False)
+
+    def _may_have_problems(self, prop: Term) -> bool:
+        """A known property that takes any literal, and has only literals, has none. Most columns are like that."""
+        kinds, lexicon = self._view.column(prop).kinds, self._lexicon
+        takes_any = self._core.rules.declared_range(prop) == ANY_LITERAL and not lexicon.takes_terms(prop)
+        return bool(len(kinds)) and not (takes_any and prop in lexicon and (kinds > terms.Kind.IMAGE).all())
 
     def _like(self, prop: Term) -> str | None:
         return nearest(self._lexicon.local_name(prop), map(self._lexicon.local_name, self._lexicon.properties), _SLIP)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ class Nodes:
         """The other triples, by subject."""
         self.facts: dict[Term, list[Triple]] = defaultdict(list)
         self._of_kind: dict[Term, dict[Term, None]] = defaultdict(dict)
+        self._last_node, self._last_facts = "", dict[Term, dict[Term, None]]()
         own, nodes = f"<{OLX}", (f"<{OLX}", f"<{NODES}")
         for triple in triples:
             subject, predicate, value = triple
@@ -50,13 +52,20 @@ class Nodes:
         return list(self._of_kind[_term(kind)])
 
     def all(self, node: Term, prop: str) -> list[Term]:
-        wanted = _term(prop)
-        return list(dict.fromkeys([each[2] for each in self.facts.get(node, ()) if each[1] == wanted]))
+        return list(self._facts_of(node).get(_term(prop), ()))
 
     def optional(self, node: Term, prop: str) -> Term | None:
-        if len(found := self.all(node, prop)) > 1:
+        if len(found := self._facts_of(node).get(_term(prop), ())) > 1:
             raise self.fault(f"{node} has more than one {_shown(prop)}")
-        return found[0] if found else None
+        return next(iter(found), None)
+
+    def _facts_of(self, node: Term) -> dict[Term, dict[Term, None]]:
+        """The distinct values of each property. A node is asked several things in a row, so the last is kept."""
+        if node != self._last_node:
+            self._last_node, self._last_facts = node, {}
+            for _, prop, value in self.facts.get(node, ()):
+                self._last_facts.setdefault(prop, {})[value] = None
+        return self._last_facts
 
     def link(self, node: Term, prop: str, targets: Mapping[Term, _Found]) -> _Found:
         if (target := self.optional(node, prop)) is None or target not in targets:
@@ -85,6 +94,7 @@ class Nodes:
             raise self.fault(f"the olx:json of {node} is not JSON") from error
 
 
+@cache
 def _term(name: str) -> Term:
     return name if name[0] == "<" else olx(name)
 

@@ -14,7 +14,7 @@ from ontolens.storage.records import Source, SourceKind
 from ontolens.storage.statements import Outcome
 from ontolens.storage.writer import Writer
 from ontology.namespaces import OWN
-from ontology.terms import Term
+from ontology.terms import Term, is_literal
 
 _AT_ONCE = 5000
 _OF_SOURCE = "source = (SELECT id FROM sources WHERE kind = ? AND name = ?)"
@@ -59,13 +59,16 @@ class Replay:
     def _state(self, source: Source, revision: int, links: Sequence[Link], term_id: Callable[[Term], int]) -> None:
         writer, lines = self._writer, {}
         values: dict[tuple[int, int], frozenset[int]] = {}
-        for link in links:
+        saying = [(link, self._statements.said(link)) for link in links]
+        literals = (term for _, said in saying for each in said.values() for term in each if is_literal(term))
+        writer.intern_all(literals)
+        for link, said in saying:
             subject = term_id(link.subject)
             if link.row is not None:
                 lines[subject] = link.row
-            for prop, said in self._statements.said(link).items():
-                key = (subject, writer.intern(prop))
-                values[key] = frozenset(map(term_id, said)).union(values.get(key, ()))
+            for prop, each in said.items():
+                key, ids = (subject, writer.intern(prop)), frozenset(map(term_id, each))
+                values[key] = values[key] | ids if key in values else ids
         subjects = as_json({subject for subject, _ in values})
         if source.kind == SourceKind.DEFINITIONS:  # These are added to, one revision after another.
             text = writer.texts({each for key, ids in values.items() for each in (*key, *ids)})

@@ -1,7 +1,5 @@
 """Bringing an RDF export into a collection."""
 
-from functools import cache
-
 from ontolens.annotating.report import AnnotateReport
 from ontolens.computed import METRICS, scores_source
 from ontolens.errors import counted, listed
@@ -24,9 +22,8 @@ class Restoration:
         self._writer, self._export = writer, export
         self._replay, self._images = Replay(writer, export.statements), Images(writer, export)
         self._studies_before = studies(writer)
-        self._term_id = cache(self._id_of)
 
-    def _id_of(self, term: Term) -> int:
+    def _term_id(self, term: Term) -> int:
         if is_image(term):
             return self._images.id_of(term)
         if term[0] == "_":  # Another export may have been read from the same place.

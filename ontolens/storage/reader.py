@@ -295,6 +295,12 @@ class Reader:
     def image_of(self, term: Term) -> ImageRecord | None:
         return next(iter(self._images("terms CROSS JOIN images USING (id) WHERE text = ?", term)), None)
 
+    def image_terms(self, among: Iterable[Term]) -> dict[Term, int]:
+        """The ids of those terms that are images."""
+        sql = """SELECT text, terms.id FROM json_each(?) j CROSS JOIN terms ON text = j.value
+            CROSS JOIN images ON images.id = terms.id"""
+        return dict(self.rows(sql, as_json(among)))
+
     def rows_of(self, images: Iterable[Term]) -> list[int]:
         """The vector rows of those terms that are images."""
         sql = "SELECT row FROM json_each(?) j CROSS JOIN terms ON text = j.value CROSS JOIN vectors ON image = terms.id"
