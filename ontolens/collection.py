@@ -1,7 +1,9 @@
 """`Collection`, the front of the Python API. The modules that it calls do the work.
 
-Those that need OpenCV, Pillow or SciPy are imported on use, so that a search by name starts quickly.
+All but those of a search are imported on use, so that a search starts quickly.
 """
+
+from __future__ import annotations
 
 import numbers
 import os
@@ -13,57 +15,53 @@ from typing import IO, TYPE_CHECKING, Self, Unpack, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from complexity.dynamic_range import Scale
-from ontolens import arguments, exporting, removing
-from ontolens.adding.given_vectors import add_vectors
-from ontolens.adding.report import AddReport
-from ontolens.annotating import from_values
-from ontolens.annotating.annotate import annotate
+from ontolens import arguments
 from ontolens.annotating.options import TableOptions
-from ontolens.annotating.report import AnnotateReport
 from ontolens.arguments import check_keywords, optional_path
-from ontolens.browsing.details import Details, details
-from ontolens.browsing.facets import FacetOptions, Facets, facets
-from ontolens.browsing.listing import BrowseOptions, Listing, browse
-from ontolens.browsing.offers import Offer, offers
 from ontolens.cache.view import View
 from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
-from ontolens.evaluating.options import EvaluateOptions
 from ontolens.files import StrPath
-from ontolens.marking.marks import Mark, QueryFile, all_marks, mark, marks_of, query_file
 from ontolens.names import Names
-from ontolens.rating.options import RateOptions, study_name
-from ontolens.reports.destinations import destination
 from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Columns
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
 from ontolens.searching.queries import ImageArgument, Query, image_queries
 from ontolens.searching.ranking import Ranking, nearest
-from ontolens.searching.sparql import run_query
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
-from ontolens.summary import Summary, known_terms, summarise
-from ontolens.term_tree import Branch
 from ontolens.vectors import checked_vectors
 from ontolens.workspace import Workspace
 from ontology.lexicon import did_you_mean
 from ontology.sparql.engine import DEFAULT_TIMEOUT
-from ontology.sparql.results import Results
 from ontology.terms import Iri
 
 if TYPE_CHECKING:
     import rdflib
 
+    from complexity.dynamic_range import Scale
+    from ontolens.adding.report import AddReport
+    from ontolens.annotating import from_values
+    from ontolens.annotating.report import AnnotateReport
+    from ontolens.browsing.details import Details
+    from ontolens.browsing.facets import FacetOptions, Facets
+    from ontolens.browsing.listing import BrowseOptions, Listing
+    from ontolens.browsing.offers import Offer
     from ontolens.checking.problems import CheckReport
+    from ontolens.evaluating.options import EvaluateOptions
     from ontolens.evaluating.results import Evaluation
     from ontolens.learning.learn import LearnReport
+    from ontolens.marking.marks import Mark, QueryFile
     from ontolens.measuring.measure import MeasureReport
     from ontolens.predicting.report import PredictReport
+    from ontolens.rating.options import RateOptions
     from ontolens.rating.ratings import Ratings
     from ontolens.rating.study import Study
     from ontolens.suggesting.results import Suggestions
+    from ontolens.summary import Summary
+    from ontolens.term_tree import Branch
+    from ontology.sparql.results import Results
 
 
 class Collection:
@@ -135,24 +133,32 @@ class Collection:
 
         `annotations` has a column for each property, with an entry for each name.
         """
+        from ontolens.adding.given_vectors import add_vectors
+
         check_keywords(options, TableOptions)
         with self._workspace.write("add") as writer:
             return add_vectors(writer, names, vectors, annotations, options)
 
     def annotate(self, file: StrPath | None = None, **options: Unpack[TableOptions]) -> AnnotateReport:
         """Import a table or an RDF file. It replaces whatever the same file said before."""
+        from ontolens.annotating.annotate import annotate
+
         check_keywords(options, TableOptions)
         with self._workspace.write("annotate") as writer:
             return annotate(writer, optional_path(file), options)
 
     def edit(self, images: StrPath | Iterable[StrPath], values: Mapping[str, object]) -> None:
         """Set properties of images to a value, a list of values or None. An edit holds against any file."""
+        from ontolens.annotating import from_values
+
         with self._workspace.write("edit") as writer:
             if records := _named(writer, arguments.texts(images)):
                 from_values.edit(writer, records, values)
 
     def remove(self, *images: StrPath | Iterable[StrPath], **filters: Unpack[FilterOptions]) -> int:
         """Remove the named images, or those that pass a filter, but not their files. Gives the number removed."""
+        from ontolens import removing
+
         check_keywords(filters, FilterOptions)
         is_filtered = filters.get("where") is not None or bool(filters.get("has"))
         if bool(images) == is_filtered:
@@ -166,12 +172,14 @@ class Collection:
 
     def withdraw(self, source: StrPath) -> int:
         """Take back all that a source in `info` said, such as a file or "edits". Gives the number of values."""
+        from ontolens import removing
+
         with self._workspace.write("remove") as writer:
             return removing.withdraw(writer, os.fspath(source))
 
     # Complexity
 
-    def measure(self, *, edge_kernel: float | None = None, lacunarity_window: float | None = None) -> "MeasureReport":
+    def measure(self, *, edge_kernel: float | None = None, lacunarity_window: float | None = None) -> MeasureReport:
         """Compute the seven metrics of new and changed images. The widths are in metres, and are remembered."""
         from ontolens.measuring.measure import measure
 
@@ -186,7 +194,7 @@ class Collection:
         figures: StrPath | None = None,
         by: str | None = None,
         **options: Unpack[RateOptions],
-    ) -> "Ratings":
+    ) -> Ratings:
         """Import judgments files, if any, and score all of the study's judgments.
 
         `report` is an HTML file to write, and `figures` a folder for its figures and tables. `by` is
@@ -204,16 +212,18 @@ class Collection:
         min_consistency: float | None = None,
         report: StrPath | IO[bytes] | None = None,
         by: str | None = None,
-    ) -> "Ratings":
+    ) -> Ratings:
         """Score a study's judgments as they stand now, with the settings of its last `rate`, and store nothing."""
+        from ontolens.rating.options import study_name
         from ontolens.reports.current_ratings import current_ratings
+        from ontolens.reports.destinations import destination
 
         with self._workspace.read() as view:
             return current_ratings(view, study_name(study), min_consistency, destination(report), by)
 
     def predict(
         self, from_: str | None = None, *, study: str | None = None, group: str | Sequence[str] | None = None
-    ) -> "PredictReport":
+    ) -> PredictReport:
         """Estimate every image's complexity from a study's judgments, or else the numeric property `from_`.
 
         Images that share a value of a `group` property are held out together when the accuracy is tested.
@@ -223,7 +233,7 @@ class Collection:
         with self._workspace.turn():
             return predict(self._workspace, from_, study, ",".join(arguments.texts(group or ())) or None)
 
-    def study(self, name: str = DEFAULT_STUDY) -> "Study":
+    def study(self, name: str = DEFAULT_STUDY) -> Study:
         """For collecting judgments a pair at a time."""
         from ontolens.rating.study import Study
 
@@ -257,36 +267,45 @@ class Collection:
         A query from outside is copied into the collection while it has a mark. `where` and `pixel_size`
         are those of the search. The last ones given are kept with the query, and Model 2 uses that filter.
         """
+        from ontolens.marking.marks import mark
+
         with self._workspace.turn(), self._workspace.database.append() as reader:
             mark(reader, query, image, relevant, where, pixel_size)
 
     def marks(self, query: StrPath) -> dict[str, bool]:
         """Whether each marked image is relevant to the query, by name."""
+        from ontolens.marking.marks import marks_of
+
         with self._workspace.read() as view:
             return marks_of(view.reader, query)
 
     def all_marks(self) -> list[Mark]:
+        from ontolens.marking.marks import all_marks
+
         with self._workspace.read() as view:
             return all_marks(view.reader)
 
     def query_file(self, content_hash: str) -> QueryFile | None:
         """The copy of an outside query that has marks, by the first 32 digits of its SHA-256."""
+        from ontolens.marking.marks import query_file
+
         with self._workspace.read() as view:
             return query_file(view.reader, content_hash)
 
-    def evaluate(self, relevant: Columns = None, **options: Unpack[EvaluateOptions]) -> "Evaluation":
+    def evaluate(self, relevant: Columns = None, **options: Unpack[EvaluateOptions]) -> Evaluation:
         """Measure search with no filter (Model 1), with `filter_by` (Model 2), and with `learn` (Model 3).
 
         An image is relevant to a query if they share a value of every `relevant` property, or with `marks`, if
         it is marked so. Nothing is stored.
         """
         from ontolens.evaluating.evaluate import evaluate
+        from ontolens.evaluating.options import EvaluateOptions
 
         check_keywords(options, EvaluateOptions)
         with self._workspace.read() as view:
             return evaluate(view, self._workspace.engine, relevant, options)
 
-    def learn(self, by: str | Sequence[str], *, group: Columns = None) -> "LearnReport":
+    def learn(self, by: str | Sequence[str], *, group: Columns = None) -> LearnReport:
         """Fit the distance that `search` uses, so that images that share the `by` properties come out close.
 
         Images that share a value of a `group` property are held out together when the gain is tested.
@@ -305,13 +324,13 @@ class Collection:
     def suggest(
         self,
         prop: str,
-        images: "ImageArgument | Sequence[ImageArgument] | None" = None,
+        images: ImageArgument | Sequence[ImageArgument] | None = None,
         *,
         group: Columns = None,
         accept: float | None = None,
         pixel_size: float | None = None,
         **filters: Unpack[FilterOptions],
-    ) -> "Suggestions":
+    ) -> Suggestions:
         """Propose a value for these images, or for all that lack one, from the annotated images that pass the filter.
 
         Nothing is stored, except the suggestions whose confidence is at least `accept`.
@@ -342,7 +361,7 @@ class Collection:
     @overload
     def search(
         self,
-        image: "ImageArgument | Sequence[ImageArgument] | None" = ...,
+        image: ImageArgument | Sequence[ImageArgument] | None = ...,
         *,
         vector: ArrayLike | None = ...,
         k: int = ...,
@@ -357,7 +376,7 @@ class Collection:
 
     def search(
         self,
-        image: "ImageArgument | Sequence[ImageArgument] | None" = None,
+        image: ImageArgument | Sequence[ImageArgument] | None = None,
         *,
         vector: ArrayLike | None = None,
         k: int = 10,
@@ -418,23 +437,31 @@ class Collection:
 
     def browse(self, **options: Unpack[BrowseOptions]) -> Listing:
         """A stretch of the images that pass the filter, in the order of adding or by a numeric property."""
+        from ontolens.browsing.listing import BrowseOptions, browse
+
         check_keywords(options, BrowseOptions)
         with self._workspace.read() as view:
             return browse(view, self._workspace.engine, options)
 
     def facets(self, **options: Unpack[FacetOptions]) -> Facets:
         """What the images can be narrowed by, with counts, and the SPARQL that the chosen values make."""
+        from ontolens.browsing.facets import FacetOptions, facets
+
         check_keywords(options, FacetOptions)
         with self._workspace.read() as view:
             return facets(view, self._workspace.engine, options)
 
     def details(self, image: StrPath) -> Details:
         """All that is known of an image, with the source of each value."""
+        from ontolens.browsing.details import details
+
         with self._workspace.read() as view:
             return details(view, os.fspath(image))
 
     def offers(self) -> list[Offer]:
         """For a form: the properties that `edit` can set, and the values that each has or could have."""
+        from ontolens.browsing.offers import offers
+
         with self._workspace.read() as view:
             return offers(view)
 
@@ -470,6 +497,8 @@ class Collection:
 
         `base` is the IRI that relative ones are resolved against.
         """
+        from ontolens.searching.sparql import run_query
+
         with self._workspace.read() as view:
             return run_query(Asker(view, self._workspace.engine, bindings(bind), timeout), query, base)
 
@@ -478,15 +507,19 @@ class Collection:
         self._workspace.engine.interrupt()
 
     def info(self) -> Summary:
+        from ontolens.summary import summarise
+
         with self._workspace.read() as view:
             return summarise(view)
 
     def terms(self, under: str | None = None) -> list[Branch]:
         """The hierarchy of all known terms, or of those under one, with the number of images under each."""
+        from ontolens.summary import known_terms
+
         with self._workspace.read() as view:
             return known_terms(view, under)
 
-    def check(self, *, reasoner: bool = False, timeout: float = 300) -> "CheckReport":
+    def check(self, *, reasoner: bool = False, timeout: float = 300) -> CheckReport:
         """Find contradictions, values out of range, unknown terms and missing files. `reasoner` adds HermiT."""
         from ontolens.checking.check import check
 
@@ -495,16 +528,23 @@ class Collection:
 
     def export(self, file: StrPath, *, inferred: bool = False) -> None:
         """Write a table with one row for each image, or the whole collection as RDF, by the file's extension."""
+        from ontolens import exporting
+
         with self._workspace.read() as view:
             exporting.export(view, Path(file).expanduser(), inferred)
 
-    def graph(self, *, inferred: bool = False) -> "rdflib.Graph":
+    def graph(self, *, inferred: bool = False) -> rdflib.Graph:
         """A copy of what an RDF export would hold."""
+        from ontolens import exporting
+
         with self._workspace.read() as view:
             return exporting.graph(view, inferred)
 
     def export_judgments(self, file: StrPath, study: str = DEFAULT_STUDY) -> None:
         """Write a study's raw judgments as a table, which `rate` reads back."""
+        from ontolens import exporting
+        from ontolens.rating.options import study_name
+
         with self._workspace.read() as view:
             exporting.export_judgments(view, Path(file).expanduser(), study_name(study))
 

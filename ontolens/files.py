@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -32,6 +33,12 @@ class Locator:
 
 
 def located(root: Path, stored: str) -> Path:
+    folder, _, name = stored.rpartition("/")
+    return _folder(root, folder) / name
+
+
+@lru_cache(maxsize=1024)
+def _folder(root: Path, stored: str) -> Path:
     return Path(os.path.normpath(root / stored))
 
 

@@ -19,7 +19,7 @@ def checked_vectors(vectors: ArrayLike, dimension: int | None) -> np.ndarray:
     if dimension and matrix.shape[1] != dimension:
         raise OntolensError(f"The collection's vectors have {dimension} dimensions, and these have {matrix.shape[1]}.")
     matrix = matrix if matrix.dtype == np.float32 else matrix.astype(np.float64, copy=False)
-    fit = (matrix.max(axis=1) <= LARGEST_COMPONENT) & (matrix.min(axis=1) >= -LARGEST_COMPONENT)
-    if not fit.all():
-        raise OntolensError(f"Vector {fit.argmin()} holds NaN, infinity or a number beyond {LARGEST_COMPONENT:g}.")
+    if not -LARGEST_COMPONENT <= matrix.min() <= matrix.max() <= LARGEST_COMPONENT:
+        first = (abs(matrix) <= LARGEST_COMPONENT).all(axis=1).argmin()
+        raise OntolensError(f"Vector {first} holds NaN, infinity or a number beyond {LARGEST_COMPONENT:g}.")
     return matrix

@@ -8,8 +8,10 @@ import numpy as np
 
 from ontolens.cache.generations import Base, current, inherit, sealed, sealing
 from ontolens.storage.reader import Reader
+from ontology.sparql.column import packed
 from retrieval.axes import principal_axes
-from retrieval.index import Rows, Singles
+from retrieval.candidates import Candidates
+from retrieval.index import Singles
 from retrieval.sketch import BLOCK, Sketch, Sketcher, stage_axes
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ def load_sketch(folder: Path, reader: Reader, matrix: Singles) -> Sketch | None:
                 inherit(each, path / each.name)
             _extend_sketch(path, matrix, base.revision.row_count)
             return
-        axes = principal_axes(matrix, _used_rows(reader))
+        axes = principal_axes(matrix, _used(reader, matrix).rows)
         counts = np.array(stage_axes(axes), int)
         with sealing(path / "axes") as file:
             directions = axes.directions[: counts.max(initial=0)]
@@ -80,18 +82,19 @@ def load_approximate(folder: Path, reader: Reader, matrix: Singles) -> "Approxim
     def build(path: Path, base: Base | None) -> None:
         if base and base.revision.row_count == len(matrix):
             return inherit(base.path, path)
-        index, rows = base and open_(base.path), _used_rows(reader)
-        if not index or len(matrix) > _GROWTH * index.fitted_rows:
-            index = ApproximateIndex.fitted(matrix, rows)
-        index.extend(matrix, rows)
+        index = base and open_(base.path)
+        if index and len(matrix) <= _GROWTH * index.fitted_rows:
+            index.extend(matrix, _used(reader, matrix))
+        else:
+            index = ApproximateIndex.of(matrix, _used(reader, matrix))
         with sealing(path) as file:
             return np.savez(file, **index.arrays)
 
     return current(folder, reader, build, open_)
 
 
-def _used_rows(reader: Reader) -> Rows:
-    return np.sort(np.fromiter((row for (row,) in reader.rows("SELECT row FROM vectors")), np.int64))
+def _used(reader: Reader, matrix: Singles) -> Candidates:
+    return Candidates(packed(reader.values("SELECT row FROM vectors"), len(matrix)), len(matrix))
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:
