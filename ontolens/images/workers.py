@@ -18,7 +18,8 @@ BATCH = 16  # Jobs at once, where their pace is unknown.
 _BATCH_SECONDS = 0.05
 _LARGE_FILE_BYTES = 2_000_000  # Such files may exhaust memory, which had better end a worker than the caller.
 _WORTH_WORKERS_SECONDS = 0.8  # About twice what it takes to start and end them.
-_ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ONE_NUMPY_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads spin, and take the cores from torch's.
+_ONE_CORE = _ONE_NUMPY_THREAD | {"OMP_NUM_THREADS": "1"}
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -73,8 +74,8 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
     """loky, unlike multiprocessing, needs no `__main__` guard in the user's script."""
     import loky
 
-    workers = 1 if network else _cores()
-    pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env={} if network else _ONE_CORE)
+    workers, environment = (1, _ONE_NUMPY_THREAD) if network else (_cores(), _ONE_CORE)
+    pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env=environment)
     running: deque[Future[_Result]] = deque()
     try:
         for batch in batches:
