@@ -14,6 +14,12 @@ RARE_LITERALS = ['"deep"@en', '"01"^^xsd:integer', '"1"^^xsd:int', '"0.1"^^xsd:f
 RARE_LITERALS += ['"2024-05-31"^^xsd:date', '"x"^^xsd:integer', '"1"^^xsd:boolean', '"INF"^^xsd:double']
 PARAMETERS = {"low": 1, "half": 1.5, "word": "deep"}
 
+_FUNCTIONS = ["(ABS({}) = 1)", "isIRI({})", "REGEX(STR({}), '[.]5$|ee')", "(STRLEN(STR({})) < 3)", "(!isNumeric({}))"]
+_FUNCTIONS += ["(DATATYPE({}) = xsd:integer)", "(?low + {} > 2)", "({})", "(LANG({}) = 'en' || BOUND(?v0))"]
+_ABOUT = ["{} rdfs:subClassOf ol:Ripples .", "{} rdfs:subClassOf* ol:Sediment .", "{} rdfs:subClassOf {} ."]
+_ABOUT += ["{0} rdfs:label {1} FILTER(CONTAINS({1}, 'i'))", "{0} rdfs:label {1} . FILTER({1} = 'Sand')"]
+_ABOUT += ["{1} rdfs:subClassOf {0} ; a owl:Class .", "FILTER(NOT EXISTS {{ {0} rdfs:subClassOf {1} }})"]
+
 _predicates = st.sampled_from(
     ["ol:bottomType", ":depth", ":depth", ":mixed", ":mixed", "a", ":unused", f"<{OWN}mixed>"]
 )
@@ -49,6 +55,7 @@ def _groups(draw, depth, fresh):
     parts = []
     for position in range(draw(st.integers(1, 2 if depth else 3))):
         kinds = ["constant", "filter", "filter", "values", "any", "lists", "two filters", "early filter"]
+        kinds += ["function", "about the value", "path"]
         if depth < 2:
             kinds += ["union", "union", "group"] + ["minus", "not exists", "exists", "optional"] * (
                 position or draw(st.booleans())
@@ -76,6 +83,16 @@ def _groups(draw, depth, fresh):
             parts.append(f"{pattern} ?image :depth {other} FILTER({join.join(tests)})")
         elif kind == "early filter":
             parts.append(f"filter({draw(_expressions(variable, constants))}) {pattern}")
+        elif kind == "function":
+            parts.append(f"{pattern} FILTER {draw(st.sampled_from(_FUNCTIONS)).format(variable)}")
+        elif kind == "about the value":
+            about = draw(st.sampled_from(_ABOUT)).format(
+                variable, f"?v{next(fresh) * draw(st.integers(0, 5).map(bool))}"
+            )
+            parts.append(draw(st.sampled_from([f"{pattern} {about}", f"{about} {pattern}"])))
+        elif kind == "path":
+            onward = draw(st.sampled_from(["rdfs:subClassOf*", "rdfs:subClassOf+", "rdfs:subClassOf?/rdfs:subClassOf"]))
+            parts.append(f"?image {predicate}/{onward} {draw(constants)} .")
         elif kind == "group":
             parts.append(f"{{ {draw(inner)} }}")
         elif kind == "union":

@@ -12,6 +12,7 @@ from ontolens.cache.columns import Loaded, load_column
 from ontolens.cache.generations import discard
 from ontolens.cache.graph import load_graph
 from ontolens.cache.vectors import Space
+from ontolens.storage.latest import Latest
 from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Revision
@@ -27,7 +28,7 @@ from ontology.namespaces import (
     SUGGESTED_MARK,
     TYPE,
 )
-from ontology.sparql.column import Column, Mask, packed
+from ontology.sparql.column import Bits, Column, Mask, packed
 from ontology.terms import Term, is_literal, lexical
 from retrieval.candidates import Candidates
 
@@ -49,6 +50,7 @@ class View:
         self._spaces: dict[str, Space] = (
             earlier._spaces if earlier and is_successor and earlier.row_count == self.row_count else {}
         )
+        self.last_filter = Latest[Bits]()
         self._changes: dict[Revision, list[int] | None] = {}
         self._only_images: dict[tuple[Term, Term | None], bool] = {}
 

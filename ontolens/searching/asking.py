@@ -11,21 +11,23 @@ from ontolens.cache.view import View
 from ontolens.errors import OntolensError
 from ontolens.searching.ruler import ViewRuler
 from ontology.namespaces import IMAGE, OWN
+from ontology.sparql.column import Column, Span
 from ontology.sparql.columns import Evaluator
 from ontology.sparql.distance import distance_calls
 from ontology.sparql.engine import Context, Engine
 from ontology.sparql.nearest import Nearest, nearest_selects
-from ontology.sparql.plan import NeedsOxigraphError
+from ontology.sparql.plan import NeedsOxigraphError, Sifted
 from ontology.sparql.query import AnyQuery, Filter, Query, QuerySyntaxError
 from ontology.sparql.results import Results
 from ontology.sparql.structure import written
-from ontology.terms import Term
+from ontology.terms import Term, lexical
 from retrieval.candidates import Candidates
 
 MOST_DISTANCES = 256
 MOST_UNKNOWN_NAMES = 100  # For each, the whole vocabulary is searched for a likely spelling.
 _MOST_NEAREST = 10_000  # Beyond this, listing the images costs about as much as measuring all.
 _WIDENING = 4
+_FEW_VALUES = 2000
 
 _Converted = TypeVar("_Converted")
 
@@ -54,6 +56,25 @@ class Asker:
     def images(self, query: Filter) -> list[Term]:
         narrowed = self._narrowed(query)
         return self.view.with_graph(lambda store: self._engine.images(store, narrowed, self._timed()))
+
+    def sifted(self, within: Filter, test: Sifted, column: Column) -> list[Span]:
+        """The spans of the values that pass. With nearly as many values as images, nothing would be gained."""
+        if len(column.runs) > max(_FEW_VALUES, len(column.rows) // 4):
+            raise NeedsOxigraphError
+        self._refuse_many_unknown(within)
+        runs = column.runs.tolist()
+        values = self.view.reader.texts(column.values[runs[:-1]].tolist()).values()
+        place = max(within.variables, key=len) + "_"
+        rows = " ".join(f"({number} {value})" for number, value in enumerate(values))
+        if any(value.startswith("_:") for value in values):  # VALUES cannot name a blank node.
+            raise NeedsOxigraphError
+        try:
+            query = within.excerpt(Query, f"SELECT DISTINCT ?{place} {{ {test.text}\n}}")
+            query = query.inserting(query.body[3], f" VALUES (?{place} ?{test.variable}) {{ {rows} }} ")
+            results = self._run(query) if test.reads_graph else self._engine.run(None, query, self._timed())
+        except QuerySyntaxError:  # The whole filter will show where.
+            raise NeedsOxigraphError from None
+        return [(runs[number], runs[number + 1]) for number in (int(lexical(str(row[0]))) for row in results.terms)]
 
     def _run(self, query: Query) -> Results:
         return self.view.with_graph(lambda store: self._engine.run(store, query, self._timed()))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, TypedDict
 
 from ontolens.cache.view import View
@@ -131,15 +131,20 @@ def _parsed(text: str, prefixes: tuple[tuple[str, str], ...]) -> Filter:
 def _planned(query: Filter, renames: Renames, parameters: frozenset[str]) -> tuple[Filter, Plan | None]:
     query = query.renaming(renames)
     query.check_bound(parameters)
-    return query, plan_filter(query, parameters)
+    return query, plan_filter(query, parameters, sifts=True)
 
 
 def filter_bits(asker: Asker, query: Filter, plan: Plan | None) -> Bits:
     view = asker.view
     if plan is not None:
         with suppress(NeedsOxigraphError):
-            return Evaluator(view, asker.bound).bits(plan)
-    return packed(view.reader.rows_of(asker.images(query)), view.row_count)
+            return Evaluator(view, asker.bound, sift=partial(asker.sifted, query)).bits(plan)
+
+    def ask() -> Bits:
+        return packed(view.reader.rows_of(asker.images(query)), view.row_count)
+
+    # One slow filter is often used for search after search.
+    return view.last_filter.under(query.executable(asker.bound), ask) if query.is_repeatable else ask()
 
 
 def _shown(query: Filter, bound: Mapping[str, Term]) -> str:

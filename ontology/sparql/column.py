@@ -61,6 +61,11 @@ class Column:
     def number_count(self) -> int:
         return int(np.count_nonzero(self.is_number))
 
+    @cached_property
+    def runs(self) -> NDArray[np.intp]:
+        """Where each distinct value starts, and then the end."""
+        return np.flatnonzero(np.diff(self.values, prepend=np.int32(0), append=np.int32(0)))
+
     def of_number(self, number: float) -> Span:
         start = bisect_left(self.numbers, number, 0, self.number_count)
         return start, bisect_right(self.numbers, number, start, self.number_count)
@@ -94,8 +99,7 @@ class _Segments:
 
     def __init__(self, column: Column, row_count: int) -> None:
         self.row_count = row_count
-        size = len(column.rows)
-        runs = np.concatenate([[0], np.flatnonzero(column.values[1:] != column.values[:-1]) + 1, [size]])
+        size, runs = len(column.rows), column.runs
         marked = runs.searchsorted(np.arange(_SEGMENTS) * size // _SEGMENTS, "right") - 1
         common = np.flatnonzero(np.diff(runs) * _SEGMENTS > size)
         self._edges: list[int] = sorted({*runs[marked].tolist(), *runs[common + 1].tolist(), size})

@@ -1,14 +1,15 @@
 """Answering a plan from columns, with the results that Oxigraph would give."""
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ontology.sparql.column import Bits, Column, Mask, Span, unpacked
-from ontology.sparql.plan import And, Compare, Constant, Has, Is, NeedsOxigraphError, Not, Or, Parameter, Plan
+from ontology.sparql.plan import And, Compare, Constant, Has, Is, NeedsOxigraphError, Not, Or, Parameter, Plan, Sifted
 from ontology.terms import Kind, Term, classify, typed
 
 _SPELLINGS = {0: ("false", "0"), 1: ("true", "1")}
@@ -29,6 +30,7 @@ class Evaluator(NamedTuple):
     columns: Columns
     bound: Mapping[str, Term]
     strict: bool = True
+    sift: Callable[[Sifted, Column], list[Span]] | None = None
 
     def mask(self, plan: Plan) -> Mask:
         return unpacked(self.bits(plan), self.columns.row_count)
@@ -79,6 +81,11 @@ class Evaluator(NamedTuple):
                 return _union(span for part in parts for span in part)
             case Not():
                 return self._is(not outcome, test.part, column)
+            case Sifted() if self.sift and outcome:
+                if test.quick:
+                    with suppress(NeedsOxigraphError):
+                        return self._is(True, test.quick, column)
+                return _union(self.sift(test, column))
         raise TypeError(f"{test} is not a test of a value")
 
     def _term(self, constant: Constant) -> Term:

@@ -51,7 +51,7 @@ class Engine:
         self._running: WorkerProcess | None = None
         self._why_stopped: str | None = None
 
-    def run(self, store: Path, query: Query, context: Context) -> Results:
+    def run(self, store: Path | None, query: Query, context: Context) -> Results:
         results: Results = self._ask(store, query, context)
         return results
 
@@ -78,11 +78,11 @@ class Engine:
             self._worker.close()
             self._worker = None
 
-    def _ask(self, store: Path, query: Query, context: Context, **wanted: Any) -> Any:
+    def _ask(self, store: Path | None, query: Query, context: Context, **wanted: Any) -> Any:
         graphs = context.default_graphs, context.named_graphs
         text = query.executable(context.bound)
         reply = self._exchange(
-            Request(str(store), text, query.prefixes, self.limits.result_bytes, *graphs, **wanted), context
+            Request(str(store or ""), text, query.prefixes, self.limits.result_bytes, *graphs, **wanted), context
         )
         if isinstance(reply, Fault):
             raise query.syntax_error(reply, context.bound)

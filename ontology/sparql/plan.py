@@ -31,6 +31,16 @@ class Compare:
 
 
 @dataclass(frozen=True)
+class Sifted:
+    """SPARQL `text` has a solution with the value as `variable`. `quick` says the same, where columns can run it."""
+
+    variable: str
+    text: str
+    reads_graph: bool
+    quick: "Plan | None" = None
+
+
+@dataclass(frozen=True)
 class Has:
     """The images with at least one value of `predicate` that passes `test`, or with any value at all."""
 
@@ -54,7 +64,7 @@ class Not:
 
 
 # And, Or and Not join `Has` conditions on an image, and also `Is` and `Compare` tests inside a `Has`.
-Plan = Has | Is | Compare | And | Or | Not
+Plan = Has | Is | Compare | Sifted | And | Or | Not
 
 
 class NeedsOxigraphError(Exception):

@@ -3,6 +3,7 @@
 The planner accepts triple patterns on ?image, FILTERs that compare one variable with constants,
 VALUES, UNION, MINUS and (NOT) EXISTS. It is deliberately narrow: at the first token outside that
 subset it gives up, and the whole text goes to Oxigraph, which also reports every syntax error.
+With `sifts`, it also accepts what only Oxigraph can say of one value: see `asides`.
 """
 
 import re
@@ -12,22 +13,26 @@ from typing import TypeVar
 from ontology import terms
 from ontology.errors import OntologyError
 from ontology.namespaces import TYPE
-from ontology.sparql.plan import And, Compare, Constant, Has, Is, NeedsOxigraphError, Not, Or, Parameter, Plan
+from ontology.sparql.asides import Aside, sifted
+from ontology.sparql.plan import And, Compare, Constant, Has, Is, NeedsOxigraphError, Not, Or, Parameter, Plan, Sifted
 from ontology.sparql.query import IMAGE_VARIABLE, Filter
-from ontology.sparql.tokens import Token
+from ontology.sparql.tokens import CLOSING, OPENING, Token
 
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_:.?$\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff-]+")
+_IN_TRIPLES = ("a", "true", "false")
 _END = Token("end", "", 0)
 
 _Test = tuple[str, Plan]  # A variable, and what its value must satisfy.
 _Item = TypeVar("_Item")
 
 
-def plan_filter(query: Filter, parameters: Collection[str], subject: str = IMAGE_VARIABLE) -> Plan | None:
+def plan_filter(
+    query: Filter, parameters: Collection[str], subject: str = IMAGE_VARIABLE, *, sifts: bool = False
+) -> Plan | None:
     """The filter's plan, or None if it is Oxigraph's to answer. `subject` is the variable for the images."""
     try:
-        return _Planner(query, parameters, subject).whole()
+        return _Planner(query, parameters, subject, sifts and query.is_repeatable).whole()
     except (NeedsOxigraphError, OntologyError):
         return None
 
@@ -38,10 +43,11 @@ def _require(condition: object) -> None:
 
 
 class _Planner:
-    def __init__(self, query: Filter, parameters: Collection[str], subject: str) -> None:
+    def __init__(self, query: Filter, parameters: Collection[str], subject: str, sifts: bool) -> None:
         self.query = query
         self.parameters = parameters
         self.subject = subject
+        self.sifts = sifts
         self.remaining = [_END, *reversed(query.body)]
         # A variable in two patterns would be a join, which columns do not answer.
         self.introduced = {subject}
@@ -72,6 +78,7 @@ class _Planner:
         tests: list[_Test] = []
         patterns: list[Plan] = []  # These bind ?image, which everything in `conditions` relies on.
         conditions: list[Plan] = []
+        asides: list[Aside] = []
         while self.next is not _END and self.next.text != "}":
             if self.next.text == "{":
                 patterns.append(Or(tuple(self.separated(self.group, "UNION"))))
@@ -80,16 +87,22 @@ class _Planner:
                 conditions.append(Not(self.group()))
             elif self.accept("VALUES"):
                 tests.append(self.values())
-            elif not self.accept("FILTER"):
+            elif self.next.kind == "variable" and self.next.text[1:] != self.subject:
+                asides.append(self.aside(self.other_triples()))
+            elif self.next.keyword != "FILTER":
                 self.triples(predicates, patterns)
-            elif self.next.keyword in ("NOT", "EXISTS"):
-                negated = self.accept("NOT")
+            elif self.remaining[-2].keyword in ("NOT", "EXISTS"):
+                negated = self.take() and self.accept("NOT")
                 self.expect("EXISTS")
                 conditions.append(Not(self.group()) if negated else self.group())
+            elif self.sifts:
+                self.any_filter(predicates, tests, asides)
             else:
+                self.expect("FILTER")
                 tests += self.bracketed()
             self.accept(".")
         _require((patterns or predicates) and all(variable in predicates for variable, _ in tests))
+        tests += sifted(asides, predicates, self.introduced).items()
         for variable, predicate in predicates.items():
             own = tuple(test for tested, test in tests if tested == variable)
             patterns.append(Has(predicate, And(own) if own else None))
@@ -99,8 +112,13 @@ class _Planner:
         _require(self.variable() == self.subject)
         while True:
             predicate = TYPE if self.next.text == "a" and self.take() else self.iri()
+            onward = self.onward_path()
             for value in self.separated(self.operand, ","):
-                if isinstance(value, Token):
+                if onward:
+                    _require(not isinstance(value, Token))
+                    end = f"?{value.name}" if isinstance(value, Parameter) else value
+                    patterns.append(Has(predicate, Sifted(self.subject, f"?{self.subject} {onward} {end}", True)))
+                elif isinstance(value, Token):
                     _require(value.text[1:] not in self.introduced)
                     self.introduced.add(value.text[1:])
                     predicates[value.text[1:]] = predicate
@@ -116,6 +134,49 @@ class _Planner:
         while not self.accept("}"):
             constants.append(self.constant())
         return variable, Is(tuple(constants))
+
+    # What Oxigraph must say of a value. Where these take in invalid text, Oxigraph will reject it.
+
+    def aside(self, tokens: list[Token]) -> Aside:
+        _require(self.sifts and not any(token.text.startswith("_:") for token in tokens))
+        return Aside.of(self.query, tokens, self.parameters)
+
+    def other_triples(self) -> list[Token]:
+        tokens = self.balanced()
+        while self.next.text not in (".", "{", "}", "") and (self.next.kind != "word" or self.next.text in _IN_TRIPLES):
+            tokens += self.balanced()
+        return tokens
+
+    def any_filter(self, predicates: Collection[str], tests: list[_Test], asides: list[Aside]) -> None:
+        before = self.remaining.copy()
+        tokens = [self.take(), *([] if self.next.text == "(" else [self.take()]), *self.balanced()]
+        aside, after, self.remaining = self.aside(tokens), self.remaining, before[:-1]
+        try:
+            quick = self.bracketed()
+            _require(aside.variables <= set(predicates) or not asides)
+        except (NeedsOxigraphError, OntologyError):
+            asides.append(aside)
+        else:
+            if len(aside.variables) == 1:
+                variable, test = self.on_one_variable(quick, And)
+                quick = [(variable, Sifted(variable, aside.text, False, test))]
+            tests += quick
+        self.remaining = after
+
+    def onward_path(self) -> str:
+        """What follows the first step of a path such as ol:taxon/rdfs:subClassOf*."""
+        steps = []
+        while self.sifts and self.accept("/"):
+            steps.append(self.iri() + (self.take().text if self.next.text in ("*", "+", "?") else ""))
+        return "/".join(steps)
+
+    def balanced(self) -> list[Token]:
+        """The next token, or all of the bracket that it opens."""
+        tokens, depth = list[Token](), 0
+        while depth or not tokens:
+            tokens.append(self.take())
+            depth += (tokens[-1].text in OPENING) - (tokens[-1].text in CLOSING)
+        return tokens
 
     # Expressions. Each gives a list of tests that must all hold.
 

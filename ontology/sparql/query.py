@@ -9,7 +9,7 @@ import pyoxigraph
 
 from ontology import terms
 from ontology.errors import OntologyError
-from ontology.namespaces import TYPE
+from ontology.namespaces import DISTANCE, TYPE
 from ontology.sparql.structure import Tokens, written
 from ontology.sparql.syntax import Fault
 from ontology.sparql.tokens import Token, resource, tokenize
@@ -18,6 +18,7 @@ from ontology.terms import Term
 IMAGE_VARIABLE = "image"
 MAX_NAMESPACE_LENGTH = 500
 
+_CHANGING = ("RAND", "NOW", "UUID", "STRUUID", "BNODE")
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
 _MOST_SHORT_TOKENS, _MOST_SHORT_LENGTH = 2_000, 50_000
 _Edit = tuple[int, int, str]  # Replace text[start:end].
@@ -77,6 +78,11 @@ class Query:
         return self.body[0].keyword.startswith(("CONSTRUCT", "DESCRIBE"))
 
     @cached_property
+    def is_repeatable(self) -> bool:
+        """Whether its answer stands on the triples alone."""
+        return DISTANCE not in self.mentioned and not any(token.keyword in _CHANGING for token in self.body)
+
+    @cached_property
     def mentioned(self) -> list[Term]:
         """The IRIs in the body, in order."""
         return list(dict.fromkeys(filter(None, map(self.resource, self.body))))
@@ -120,8 +126,10 @@ class Query:
 
     def confined(self, opening: Token, variable: str, values: Iterable[Term]) -> Self:
         """With a VALUES clause at the start of the group that `opening` begins."""
+        return self.inserting(opening, f" VALUES ?{variable} {{ {' '.join(values)} }} ")
+
+    def inserting(self, opening: Token, clause: str) -> Self:
         changed = copy.copy(self)
-        clause = f" VALUES ?{variable} {{ {' '.join(values)} }} "
         changed._insertions = [*self._insertions, (opening.end, opening.end, clause)]
         return changed
 

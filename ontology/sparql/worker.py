@@ -29,6 +29,7 @@ _inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
 class Request(NamedTuple):
     store: str
+    """Its folder, or empty for a query that reads no triples."""
     text: str
     prefixes: Mapping[str, str]
     most_bytes: int
@@ -81,9 +82,8 @@ def _dataset(request: Request) -> dict[str, Any]:
 def answer(request: Request) -> object:
     refuse_service(request.text, request.prefixes)
     functions: dict[pyoxigraph.NamedNode, Any] = {pyoxigraph.NamedNode(DISTANCE[1:-1]): Distance(_ask)}
-    result = _open(request.store).query(
-        request.text, prefixes=dict(request.prefixes), custom_functions=functions, **_dataset(request)
-    )
+    store = _open(request.store) if request.store else pyoxigraph.Store()
+    result = store.query(request.text, prefixes=dict(request.prefixes), custom_functions=functions, **_dataset(request))
     if request.variable and isinstance(result, pyoxigraph.QuerySolutions):
         variable = pyoxigraph.Variable(request.variable)
         if variable not in result.variables:

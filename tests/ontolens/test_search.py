@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pytest
 from helpers import noise, refused, save_noise, write
@@ -84,6 +86,28 @@ def test_an_empty_result_says_why(points, filters, reason):
     hits = points.search("p0", **filters)
     assert len(hits) == hits.candidates == 0
     assert reason in " ".join(hits.notes)
+
+
+def test_annotations_can_be_left_out(points):
+    bare, full = (points.search("p0", annotations=each) for each in (False, True))
+    assert [(hit.name, hit.distance, hit.annotations) for hit in bare] == [(hit.name, hit.distance, {}) for hit in full]
+
+
+def test_what_is_said_of_values_alone_needs_no_store(collection):
+    days = [date(2024, 5, day) for day in (1, 15, 30)]
+    collection.add_vectors(list("abc"), [[0], [1], [2]], {"day": days, "host": ["Liza", "Mugil", "Lizard"]})
+    assert collection.names(where="?image :day ?d FILTER(?d > ?since)", bind={"since": days[0]}) == ["b", "c"]
+    assert collection.names(where="?image :day ?d ; :host ?h FILTER(DAY(?d) > 1) FILTER REGEX(?h, '^Li')") == ["c"]
+    assert not (collection.path / "cache/graph").exists()
+    with pytest.raises(OntolensError, match="line 1, column 35"):
+        collection.names(where="?image :host ?h FILTER(STRLEN(?h) 5)")
+
+
+def test_a_slow_filter_is_not_answered_from_before_a_write(points):
+    where = "?image :depth ?d BIND(?d AS ?e) FILTER(?e > ?least)"
+    assert [points.names(where=where, bind={"least": each}) for each in (50, 35)] == [["p5"], ["p3", "p5"]]
+    points.edit("p0", {"depth": 99})
+    assert points.names(where=where, bind={"least": 35}) == ["p0", "p3", "p5"]
 
 
 def test_several_queries(points):

@@ -13,7 +13,7 @@ from helpers import write
 from ontolens import Collection, OntolensError
 
 PLANNED = "?image ol:view ol:Dorsal"
-UNPLANNED = "?image ol:view ?view FILTER(STRENDS(STR(?view), 'Dorsal'))"
+UNPLANNED = "?image ol:view ?view BIND(STR(?view) AS ?text) FILTER(STRENDS(?text, 'Dorsal'))"
 
 
 def answers(collection):
@@ -76,7 +76,7 @@ with Collection("shared", create=True) as shared:
     for n in range(15):
         name, vector = f"{sys.argv[1]}-{n}", [int(sys.argv[1]), n]
         shared.add_vectors([name], [vector], {"depth": [n]})
-        where = f"?image :depth ?d FILTER({'ABS(?d)' if n % 3 else '?d'} = {n})"
+        where = f"?image :depth ?d {'OPTIONAL {}' if n % 3 else ''} FILTER(?d = {n})"
         best = shared.search(vector=vector, where=where, k=1)[0]
         assert (best.name, best.distance) == (name, 0)
 """
@@ -117,3 +117,18 @@ def test_what_is_not_a_usable_collection(points):
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(OntolensError, match="format 99"):
         Collection("collection")
+
+
+def test_writes_that_span_many_batches(collection, monkeypatch):
+    monkeypatch.setattr("ontolens.storage.writer._TERMS_AT_ONCE", 70)
+    monkeypatch.setattr("ontolens.adding.given_vectors._AT_ONCE", 120)
+    names, vectors = [f"é😀 {n}" for n in range(330, 0, -1)], [[n, 0.1] for n in range(330)]
+    collection.add_vectors(names[:250], vectors[:250], {"depth": [n / 4 for n in range(250)]})
+    vectors[130] = [130.25, 0.1]
+    report = collection.add_vectors(names, vectors, {"depth": [n % 200 / 4 for n in range(330)]})
+    assert (report.added, report.changed, report.unchanged) == (80, 1, 249)
+    assert (report.annotations.added, report.annotations.withdrawn) == (130, 50)
+    listed = [(each.name, each.annotations) for each in collection.browse(limit=None).images]
+    order = [*range(130), *range(131, 250), 130, *range(250, 330)]  # A replaced vector gets a new row.
+    assert listed == [(names[n], {"depth": n % 200 / 4}) for n in order]
+    assert [hits[0].name for hits in collection.search(vector=vectors, k=1)] == names

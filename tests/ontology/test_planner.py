@@ -65,6 +65,28 @@ def test_everything_else_is_left_to_oxigraph(text):
     assert plan(text) is None
 
 
+@pytest.mark.parametrize(
+    ("text", "is_planned"),
+    [
+        ("?image :a ?x FILTER REGEX(?x, 'a')", True),
+        ("?image :day ?x ; :b 1 FILTER(?x > '2024-01-01'^^xsd:date)", True),
+        ("?image ol:taxon/rdfs:subClassOf* :Liza", True),
+        (
+            "?image ol:site ?s ; :b ?b . ?s :in ?bay . ?bay rdfs:label ?name FILTER(?name = 'Brest') FILTER(?b > 1)",
+            True,
+        ),
+        ("?image :a ?x ; :b ?y . ?x :near ?y", False),
+        ("?image :a ?x . ?x :near ?y . ?image :b ?y", False),
+        ("?other :a ?x . ?image :a ?x FILTER(?other != ?image)", False),
+        ("?image :a ?x . ?y :b 1", False),
+        ("?image :a ?x FILTER(RAND() < ?x)", False),
+        ("?image :a/:b|:c 1", False),
+    ],
+)
+def test_what_is_said_of_one_value_alone_can_be_sifted(text, is_planned):
+    assert (plan_filter(Filter(text, PREFIXES), (), sifts=True) is not None) == is_planned
+
+
 def test_random_filters_reach_every_rule_of_the_planner():
     """Or else the tests that hold it to Oxigraph would leave some out."""
     source = inspect.getsource(planner)
@@ -73,7 +95,7 @@ def test_random_filters_reach_every_rule_of_the_planner():
     unseen = keywords | {*planner._MIRRORED, "A", "TRUE", "iri", "name", "string", "number"}
 
     def completes(text):
-        if plan(text, PARAMETERS):
+        if plan_filter(Filter(text, PREFIXES), PARAMETERS, sifts=True):
             unseen.difference_update(*({token.keyword, token.kind} for token in tokenize(text)))
         return not unseen
 
