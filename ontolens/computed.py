@@ -44,7 +44,7 @@ def store(
     """Give each image a value, or None, for each property in `methods`. Gives notes for the user."""
     values = {}
     for subject, predicate, value in definitions(methods):
-        values[writer.intern(subject), writer.intern(predicate)] = frozenset([writer.intern(value)])
+        values[writer.intern(subject), writer.intern(predicate)] = (writer.intern(value),)
     predicates = list(map(writer.intern, methods))
     literals = {
         (image, predicate_id): terms.from_python(number)
@@ -53,7 +53,7 @@ def store(
         if number is not None
     }
     id_of = writer.intern_all(literals.values())
-    values |= {key: frozenset([id_of[term]]) for key, term in literals.items()}
+    values |= {key: (id_of[term],) for key, term in literals.items()}
     if overruled := writer.state(source, values, complete=complete).overruled:
         undo = f"`remove --source {source.shown}` brings them back"
         return [f"This takes the place of {counted(overruled, 'value')} from your files; {undo}."]

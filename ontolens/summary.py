@@ -97,8 +97,10 @@ def _counts(view: View, prop: Term) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _term_counts(view: View, prop: Term) -> Counter[Term]:
-    column, (ids, counts) = view.column(prop), _counts(view, prop)
-    text = view.reader.texts(np.unique(column.values[column.kinds == Kind.RESOURCE]).tolist())
+    column = view.column(prop)
+    if not (text := view.reader.texts(np.unique(column.values[column.kinds == Kind.RESOURCE]).tolist())):
+        return Counter()
+    ids, counts = _counts(view, prop)
     return Counter(
         {text[each]: count for each, count in zip(ids.tolist(), counts.tolist(), strict=True) if each in text}
     )

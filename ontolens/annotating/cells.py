@@ -1,6 +1,6 @@
 """Turning a table's cells into terms, reading each distinct cell once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ontolens.annotating.columns import ColumnMap
@@ -15,8 +15,8 @@ from ontology.errors import OntologyError
 from ontology.namespaces import SIMULATED, XSD
 from ontology.terms import Term
 
-_Values = frozenset[Term]
-_NONE: _Values = frozenset()
+Values = tuple[Term, ...]
+"""Distinct and sorted. A set for each cell would take four times the memory."""
 _TYPE_SAMPLE = 200
 
 
@@ -34,9 +34,9 @@ class Cells:
 
     def read(
         self, columns: ColumnMap, images: Sequence[Sequence[int]]
-    ) -> tuple[dict[Term, list[_Values]], list[tuple[int, Term | None, str]]]:
+    ) -> tuple[dict[Term, list[Values]], list[tuple[int, Term | None, str]]]:
         """Each property's values in each row, and how each column was read."""
-        by_property: dict[Term, list[_Values]] = {}
+        by_property: dict[Term, list[Values]] = {}
         readings: list[tuple[int, Term | None, str]] = []
         nested = {prop: self._nested(prop, chain, images) for prop, chain in columns.hierarchies.items()}
         for column, prop in columns.properties.items():
@@ -44,10 +44,10 @@ class Cells:
                 holds, found = "terms", self._terms(column, prop)
             else:
                 holds, found = self._typed(column, prop, column in columns.text)
-            per_row = [found.get(cell, _NONE) for cell in self._table.cells(column)]
-            by_property[prop] = (
-                list(map(frozenset.union, by_property[prop], per_row)) if prop in by_property else per_row
-            )
+            per_row = [found.get(cell, ()) for cell in self._table.cells(column)]
+            if prop in by_property:
+                per_row = [_values(earlier + own) for earlier, own in zip(by_property[prop], per_row, strict=True)]
+            by_property[prop] = per_row
             readings.append((column, prop, holds))
         for prop, chain in columns.hierarchies.items():
             pairs = zip(images, by_property.get(prop, nested[prop]), nested[prop], strict=True)
@@ -55,13 +55,13 @@ class Cells:
             readings.append((_last_column(chain), prop, f"terms, in a hierarchy of {len(chain)} levels"))
         return by_property, readings
 
-    def _reconcile(self, image: int, prop: Term, named: _Values, built: _Values) -> _Values:
+    def _reconcile(self, image: int, prop: Term, named: Values, built: Values) -> Values:
         """An export has both a taxon and the columns that build it. Where they differ, take the one edited."""
         if named == built or not (named and built):
             return named or built
-        return built if named == frozenset(self._writer.annotations([image])[image].get(prop, ())) else named
+        return built if named == _values(self._writer.annotations([image])[image].get(prop, ())) else named
 
-    def _nested(self, prop: Term, chain: list[int | Term], images: Sequence[Sequence[int]]) -> list[_Values]:
+    def _nested(self, prop: Term, chain: list[int | Term], images: Sequence[Sequence[int]]) -> list[Values]:
         is_partial = not all(isinstance(level, int) for level in chain)
         stored = self._writer.annotations(row[0] for row in images) if is_partial else {}
 
@@ -76,17 +76,17 @@ class Cells:
         found = {}
         for path in sorted(dict.fromkeys(paths), key=lambda each: each.count("")):
             with self._blaming(last, path[chain.index(last)]):
-                found[path] = frozenset(filter(None, [self._definitions.nested_term(path, prop)]))
+                found[path] = _values(filter(None, [self._definitions.nested_term(path, prop)]))
         return [found[path] for path in paths]
 
-    def _terms(self, column: int, prop: Term) -> dict[str, _Values]:
+    def _terms(self, column: int, prop: Term) -> dict[str, Values]:
         found = {}
         for cell in filter(None, dict.fromkeys(self._table.cells(column))):
             with self._blaming(column, cell, " Or choose with --term 'VALUE=TERM'."):
-                found[cell] = frozenset(self._definitions.terms_in(cell, prop))
+                found[cell] = _values(self._definitions.terms_in(cell, prop))
         return found
 
-    def _typed(self, column: int, prop: Term, as_text: bool) -> tuple[str, dict[str, _Values]]:
+    def _typed(self, column: int, prop: Term, as_text: bool) -> tuple[str, dict[str, Values]]:
         lexicon = self._lexicon
         holds, typed = self._literals.read(column, "text" if as_text else self._expected(column, prop))
         if prop == SIMULATED and holds != "true or false":
@@ -101,7 +101,7 @@ class Cells:
             # A cell cannot show a language tag or a datatype, so an export that is read back must not change them.
             same = {as_cell(lexicon.plain(term)): term for term in existing}
             typed = {cell: same.get(as_cell(terms.to_python(term)), term) for cell, term in typed.items()}
-        return holds, {cell: frozenset([term]) for cell, term in typed.items()}
+        return holds, {cell: (term,) for cell, term in typed.items()}
 
     def _expected(self, column: int, prop: Term) -> Holds | None:
         """A column takes the type of the values that its property already has, or is declared to have."""
@@ -119,6 +119,10 @@ class Cells:
             yield
         except OntologyError as error:
             raise self._table.fault(column, cell, f"{error}{fix}") from error
+
+
+def _values(found: Iterable[Term]) -> Values:
+    return tuple(sorted(set(found)))
 
 
 def _last_column(chain: list[int | Term]) -> int:

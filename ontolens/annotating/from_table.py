@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 from itertools import chain
 from pathlib import Path
 
-from ontolens.annotating.cells import Cells
+from ontolens.annotating.cells import Cells, Values
 from ontolens.annotating.columns import map_columns
 from ontolens.annotating.definitions import Definitions
 from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_key
@@ -22,7 +22,7 @@ from ontolens.tables.literals import Literals
 from ontolens.tables.reading import Table
 from ontology.terms import Term
 
-_Values = dict[tuple[int, int], frozenset[int]]  # By image and property.
+_Ids = dict[tuple[int, int], tuple[int, ...]]  # By image and property.
 
 
 def import_table(
@@ -97,26 +97,26 @@ def apply_table(
 
 
 def _by_image(
-    writer: Writer, by_property: dict[Term, list[frozenset[Term]]], images: Sequence[Sequence[int]]
-) -> tuple[_Values, Counter[Term]]:
+    writer: Writer, by_property: dict[Term, list[Values]], images: Sequence[Sequence[int]]
+) -> tuple[_Ids, Counter[Term]]:
     """The rows' values as ids, and the number of rows that have each resource."""
-    values: _Values = {}
+    values: _Ids = {}
     counts: Counter[Term] = Counter()
     image_rows = [(image, row) for row, row_images in enumerate(images) for image in row_images]
     for prop, per_row in by_property.items():
         predicate = writer.intern(prop)
         id_of = writer.intern_all(chain.from_iterable(per_row)).__getitem__
-        ids = {each: frozenset(map(id_of, each)) for each in set(per_row)}
+        ids = {each: tuple(map(id_of, each)) for each in dict.fromkeys(per_row)}
         counts.update(term for term in chain.from_iterable(per_row) if term[0] == "<")
         for image, row in image_rows:
             if found := ids[per_row[row]]:
                 earlier = values.get(key := (image, predicate))
-                values[key] = earlier | found if earlier else found
+                values[key] = tuple({*earlier, *found}) if earlier else found
     return values, counts
 
 
 def _repeated_rows(
-    writer: Writer, by_property: dict[Term, list[frozenset[Term]]], images: Sequence[Sequence[int]], table: Table
+    writer: Writer, by_property: dict[Term, list[Values]], images: Sequence[Sequence[int]], table: Table
 ) -> dict[tuple[int, int, int], int]:
     """The row of each value of those images that have several rows."""
     counts = Counter(image for row_images in images for image in row_images)
@@ -130,12 +130,12 @@ def _repeated_rows(
     }
 
 
-def _differences(writer: Writer, values: _Values, images: Iterable[int], props: Set[Term]) -> _Values:
+def _differences(writer: Writer, values: _Ids, images: Iterable[int], props: Set[Term]) -> _Ids:
     """The cells of an export that differ from the collection, emptied ones included."""
     changed = {}
     for image, current in writer.annotations(images).items():
         for prop in props:
             key = (image, writer.intern(prop))
-            if (cell := values.get(key, frozenset())) != set(map(writer.intern, current.get(prop, ()))):
+            if set(cell := values.get(key, ())) != set(map(writer.intern, current.get(prop, ()))):
                 changed[key] = cell
     return changed

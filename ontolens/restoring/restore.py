@@ -4,7 +4,6 @@ from ontolens.annotating.report import AnnotateReport
 from ontolens.computed import METRICS, scores_source
 from ontolens.errors import counted, listed
 from ontolens.learning.fitting import fit_and_store
-from ontolens.rating.rate import rate_again
 from ontolens.restoring.export_file import ExportFile
 from ontolens.restoring.images import Images
 from ontolens.restoring.replay import Replay
@@ -44,6 +43,8 @@ class Restoration:
         self._restore_sources(report)
         scored = writer.setting("scored", {})
         if pooled := [study for study in self._studies_before if added.get(study) and study in scored]:
+            from ontolens.rating.rate import rate_again  # Slow to import.
+
             rate_again(writer, pooled)
         if replay.is_news and "learned" in export.settings and not learned(writer):
             fit_and_store(writer, export.settings["learned"]["by"])

@@ -21,6 +21,7 @@ from ontology.terms import Kind, Term, Triple
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 RESOURCES = f"SELECT id FROM terms WHERE kind = {Kind.RESOURCE}"
+COLUMN_ENTRY = np.dtype([("image", "<i4"), ("row", "<i4"), ("value", "<i4"), ("kind", "i1"), ("number", "<f8")])
 
 _IMAGE = ", ".join(f"images.{field}" for field in ImageRecord._fields)
 _AS_TEXT = "CROSS JOIN terms p ON p.id = predicate CROSS JOIN terms o ON o.id = object"
@@ -193,16 +194,20 @@ class Reader:
             WHERE EXISTS (SELECT 1 {own} AND object = found.id AND active AND {_NOT_FROM}) LIMIT ?"""
         return self.values(sql, *arguments, limit)
 
-    def column_entries(self, predicate: Term, images: Iterable[int] | None) -> sqlite3.Cursor:
-        """Image, vector row, value, kind and number for each value that these images, or all, have."""
+    def column_entries(self, predicate: Term, images: Iterable[int] | None) -> np.ndarray:
+        """A COLUMN_ENTRY for each value that these images, or all, have."""
         start = "triples" if images is None else "json_each(?) j CROSS JOIN triples NOT INDEXED ON subject = j.value"
-        return self.rows(
-            f"""SELECT subject, row, object, kind, number FROM {start}
-            CROSS JOIN vectors ON image = subject CROSS JOIN terms ON terms.id = object
-            WHERE {_PREDICATE} AND active""",
-            *([] if images is None else [as_json(images)]),
-            predicate,
-        )
+        # numpy reads whole numbers from one text several times faster than from a row each.
+        sql = f"""SELECT count(*), group_concat(subject), group_concat(row), group_concat(object)
+            FROM {start} CROSS JOIN vectors ON image = subject WHERE {_PREDICATE} AND active"""
+        count, *texts = self.rows(sql, *([] if images is None else [as_json(images)]), predicate).fetchone()
+        entries = np.empty(count, COLUMN_ENTRY)
+        if count:
+            entries["image"], entries["row"], entries["value"] = (np.fromstring(each, int, sep=",") for each in texts)
+            distinct, which = np.unique(entries["value"], return_inverse=True)
+            sql = "SELECT kind, number FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value"
+            entries[["kind", "number"]] = np.fromiter(self.rows(sql, as_json(distinct.tolist())), "i1,f8")[which]
+        return entries
 
     def sources(self) -> dict[Source, int]:
         """How many triples in force each source gives."""

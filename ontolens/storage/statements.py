@@ -18,11 +18,12 @@ from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
 
 _Key = tuple[int, int]  # Subject and predicate.
+Said = Mapping[_Key, Collection[int]]
+"""The distinct values of each subject and predicate."""
 Lines = Mapping[Any, int]
 """The row of each subject, and of each triple whose subject has several."""
 
 _NO_VALUE = 0
-_NOTHING, _CLEARED = frozenset[int](), frozenset([_NO_VALUE])
 # These give an order, which takes effect even if it was given before, and may be to have no value.
 _COMMANDS = (SourceKind.EXPORT, SourceKind.API, SourceKind.EDIT)
 _SETTERS = (SourceKind.TABLE, *_COMMANDS, *DERIVED_SOURCES)
@@ -88,25 +89,23 @@ class Statements:
     def withdraw(self, source: int, kind: SourceKind, subjects: set[int]) -> None:
         """Take back what a source says of these subjects."""
         if subjects:
-            self.state(source, kind, {key: frozenset() for key, _, _ in self._said_by(source, subjects, {})}, {}, False)
+            self.state(source, kind, {key: () for key, _, _ in self._said_by(source, subjects, {})}, {}, False)
 
-    def state(
-        self, source: int, kind: SourceKind, values: Mapping[_Key, frozenset[int]], lines: Lines, complete: bool
-    ) -> Outcome:
+    def state(self, source: int, kind: SourceKind, values: Said, lines: Lines, complete: bool) -> Outcome:
         is_command, outcome = kind in _COMMANDS, Outcome()
         if is_command and not all(values.values()):
-            values = {key: objects or _CLEARED for key, objects in values.items()}
+            values = {key: objects or (_NO_VALUE,) for key, objects in values.items()}
         changed = {key: objects for key, objects in values.items() if objects}
         outcome.added = sum(len(objects) - (_NO_VALUE in objects) for objects in changed.values())
         replaced = []
         for key, before, is_overruled in self._said_by(source, None if complete else _subjects(values), lines):
-            if (now := values.get(key, _NOTHING if complete else None)) is None:
+            if (now := values.get(key, () if complete else None)) is None:
                 continue
-            outcome.added -= len(kept := now & before) - (_NO_VALUE in kept)
-            if now == before and not (is_command and is_overruled):
+            outcome.added -= len(kept := before.intersection(now)) - (_NO_VALUE in kept)
+            if len(now) == len(kept) == len(before) and not (is_command and is_overruled):
                 del changed[key]
             else:
-                outcome.withdrawn += len(before - now)
+                outcome.withdrawn += len(before) - len(kept)
                 changed[key] = now
                 replaced.append((*key, source))
         self.has_withdrawn |= outcome.withdrawn > 0
@@ -120,7 +119,7 @@ class Statements:
             outcome.clashes = self._clashes(values)
         return outcome
 
-    def _rows(self, source: int, values: Mapping[_Key, frozenset[int]], lines: Lines) -> Iterator[tuple[object, ...]]:
+    def _rows(self, source: int, values: Said, lines: Lines) -> Iterator[tuple[object, ...]]:
         """In the table's own order, in which they are inserted fastest."""
         for key in sorted(values, key=itemgetter(0)):
             subject, predicate = key
@@ -167,10 +166,10 @@ class Statements:
             updates += [(*key, each.value, each.source) for each in statements if each.active != (each in holding)]
         self._many(f"UPDATE triples SET active = NOT active WHERE {_ONE_ROW}", updates)
 
-    def _clashes(self, values: Mapping[_Key, frozenset[int]]) -> list[_Key]:
+    def _clashes(self, values: Said) -> list[_Key]:
         source = self._reader.value("SELECT id FROM sources WHERE kind = ?", SourceKind.EDIT)
         edits = self._said_by(source, _subjects(values), {}) if source else ()
-        return [key for key, edit, _ in edits if values.get(key) and values[key] != edit]
+        return [key for key, edit, _ in edits if values.get(key) and set(values[key]) != edit]
 
 
 def _subjects(keys: Iterable[_Key]) -> set[int]:

@@ -16,7 +16,7 @@ from ontolens.storage.inserting import insert
 from ontolens.storage.marks import MARKED_IMAGES, MarkBook
 from ontolens.storage.reader import IN_LIST, Reader, as_json
 from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
-from ontolens.storage.statements import Lines, Outcome, Statements
+from ontolens.storage.statements import Lines, Outcome, Said, Statements
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.terms import Kind, Term, Triple
@@ -78,14 +78,7 @@ class Writer(Reader):
         known = self.value("SELECT id FROM sources WHERE kind = ? AND name = ?", *source)
         return int(known or self.rows("INSERT INTO sources (kind, name) VALUES (?, ?)", *source).lastrowid or 0)
 
-    def state(
-        self,
-        source: Source,
-        values: Mapping[tuple[int, int], frozenset[int]],
-        lines: Lines | None = None,
-        *,
-        complete: bool = False,
-    ) -> Outcome:
+    def state(self, source: Source, values: Said, lines: Lines | None = None, *, complete: bool = False) -> Outcome:
         """Set what a source says of each subject and predicate. With `complete`, it says nothing else."""
         return self._statements.state(self._source_id(source), source.kind, values, lines or {}, complete)
 
@@ -94,7 +87,7 @@ class Writer(Reader):
         values: dict[tuple[int, int], set[int]] = {}
         for subject, predicate, value in self._as_ids(triples):
             values.setdefault((subject, predicate), set()).add(value)
-        return self.state(source, {key: frozenset(ids) for key, ids in values.items()}, complete=complete)
+        return self.state(source, values, complete=complete)
 
     def add(self, source: Source, triples: Iterable[Triple]) -> None:
         """Add triples that overrule nothing and that nothing overrules."""
@@ -151,8 +144,8 @@ class Writer(Reader):
             if value is not None or record.id
         }
         id_of = self.intern_all(filter(None, literals.values()))
-        values = dict.fromkeys(((image, kind) for image in ids), frozenset([image_class]))
-        values |= {key: frozenset([id_of[term]] if term else []) for key, term in literals.items()}
+        values: dict[tuple[int, int], tuple[int, ...]] = {(image, kind): (image_class,) for image in ids}
+        values |= {key: (id_of[term],) if term else () for key, term in literals.items()}
         self.state(Source(SourceKind.IMAGES), values)
         return ids
 
