@@ -22,15 +22,15 @@ class Inverse:
         self._root: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
 
     def diagonal(self) -> Floats:
-        return np.asarray(np.vecdot(self._root, self._root, axis=0))
+        return np.asarray(np.vecdot(self._root.T, self._root.T))
 
     def times(self, vector: Floats) -> Floats:
         return self._root @ vector @ self._root
 
     def quadratic_forms(self, rows: Floats) -> Floats:
         """x @ inverse @ x for each row x."""
-        halves = blas.dtrmm(1, self._root, rows.T, lower=True)
-        return np.asarray(np.vecdot(halves, halves, axis=0))
+        halves = blas.dtrmm(1, self._root, rows.T, lower=True).T
+        return np.asarray(np.vecdot(halves, halves))
 
     def whole(self) -> Floats:
         lower = lapack.dlauum(self._root, lower=True)[0]

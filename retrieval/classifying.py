@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from retrieval.learning import Projection
 
 NEIGHBOURS = 5
 STRANGE_SHARE = 0.02
+_SORTED_WHOLE = 64  # Values, up to which sorting is quicker than selecting.
 
 
 class Guesses(NamedTuple):
@@ -33,7 +33,7 @@ class Guesses(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def at(self, rows: Rows) -> "Guesses":
-        return self._make(each[rows] for each in self)
+        return Guesses._make(each[rows] for each in self)
 
 
 class Classifier:
@@ -42,10 +42,12 @@ class Classifier:
     def __init__(self, vectors: Floats, classes: Rows, examples: Rows, projection: Projection | None) -> None:
         self._vectors = vectors
         self._place = projection or (lambda unchanged: unchanged)
-        self._examples = examples[np.argsort(classes[examples], kind="stable")]
+        self._known, member_of, self._sizes = np.unique(classes[examples], return_inverse=True, return_counts=True)
+        # Each class's examples lie together, and so do the classes of one size, which are then handled as one array.
+        order = np.lexsort((member_of, self._sizes[member_of]))
+        self._examples, self._starts = examples[order], np.unique(member_of[order], return_index=True)[1]
+        self._by_size = {size: np.flatnonzero(self._sizes == size) for size in np.unique(self._sizes).tolist()}
         self._gallery = Gallery(self._place(vectors[self._examples]))
-        self._known, starts = np.unique(classes[self._examples], return_index=True)
-        self._members = [slice(*ends) for ends in pairwise([*starts.tolist(), len(examples)])]
 
     def guess(self, vectors: Floats, given: Rows) -> Guesses:
         parts = blocks(np.arange(len(vectors)), len(self._examples))
@@ -53,27 +55,36 @@ class Classifier:
 
     def _guess(self, vectors: Floats, given: Rows) -> Guesses:
         squared, rows = self._gallery.squared_distances(self._place(vectors)), np.arange(len(vectors))
-        nearest = [_smallest(squared[:, members]) for members in self._members]
-        to_class = np.column_stack([np.sqrt(each).mean(axis=1) for each in nearest]) + 1e-12
+        to_class, reach = self._to_classes(squared)
         best = to_class.argmin(axis=1)
-        own, next_best = to_class[rows, best], np.sort(to_class, axis=1)[:, min(1, len(self._known) - 1)]
+        own, next_best = to_class[rows, best], _smallest(to_class, 2)[:, -1]
         to_given = np.where(self._known == given[:, None], to_class, 0).max(axis=1)
 
         neighbours, plain = np.full((len(vectors), NEIGHBOURS), -1), np.empty(len(vectors))
         for row, guessed in enumerate(best):
-            members = self._members[guessed]
-            near = members.start + np.flatnonzero(squared[row, members] <= nearest[guessed][row, -1])
+            start = self._starts[guessed]
+            near = start + np.flatnonzero(squared[row, start : start + self._sizes[guessed]] <= reach[row, guessed])
             found = self._examples[near[np.argsort(squared[row, near], kind="stable")[:NEIGHBOURS]]]
             neighbours[row, : len(found)] = found
             plain[row] = np.linalg.norm(self._vectors[found] - vectors[row], axis=1).mean()
         over_given = 1 - own / np.maximum(to_given, own)
         return Guesses(self._known[best], 1 - own / next_best, over_given, np.sqrt(own * plain), neighbours)
 
+    def _to_classes(self, squared: Floats) -> tuple[Floats, Floats]:
+        """Images x classes: the mean distance to the nearest examples, and the squared one to the last of those."""
+        means, reach = np.empty((2, len(squared), len(self._known)))
+        for size, alike in self._by_size.items():
+            start = self._starts[alike[0]]
+            nearest = _smallest(squared[:, start : start + size * len(alike)].reshape(-1, len(alike), size), NEIGHBOURS)
+            means[:, alike], reach[:, alike] = np.sqrt(nearest).mean(axis=-1) + 1e-12, nearest[..., -1]
+        return means, reach
 
-def _smallest(squared: Floats) -> Floats:
-    """The first NEIGHBOURS of each row, in order."""
-    count = min(NEIGHBOURS, squared.shape[1])
-    return np.sort(np.partition(squared, count - 1, axis=1)[:, :count], axis=1)
+
+def _smallest(values: Floats, count: int) -> Floats:
+    """Up to `count` along the last axis, in order."""
+    if values.shape[-1] > _SORTED_WHOLE:
+        values = np.partition(values, count - 1)[..., :count]
+    return np.sort(values)[..., :count]
 
 
 @dataclass(frozen=True)

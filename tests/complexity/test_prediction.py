@@ -8,6 +8,7 @@ from complexity.elo import EloSettings, elo
 from complexity.estimation import estimate
 from complexity.judgments import Judgments
 from complexity.pairs import PairRules, next_pair, spread_out
+from complexity.positive_definite import Inverse
 from complexity.regression import Examples, Regression, rows
 from complexity.simulation import drawn_judgments, random_judgments
 from complexity.sweep import fit_sweep
@@ -143,3 +144,14 @@ def test_the_best_of_a_sweep_is_cross_validated():
     true = fit_sweep(sizes, values, scores, np.arange(30))
     assert (true.best, true.cross_validated, true.images) == (8, pytest.approx(1), 29)
     assert 10 not in true.sizes
+
+
+@pytest.mark.parametrize("size", [1, 7, 150])
+def test_the_parts_of_an_inverse_are_numpys(size):
+    points = RANDOM(0).standard_normal((size + 3, size))
+    matrix = points.T @ points
+    inverse, expected = Inverse(matrix.copy()), np.linalg.inv(matrix)
+    assert inverse.whole() == pytest.approx(expected) and inverse.diagonal() == pytest.approx(np.diag(expected))
+    assert inverse.times(points[0]) == pytest.approx(expected @ points[0])
+    assert inverse.quadratic_forms(points) == pytest.approx(np.diag(points @ expected @ points.T))
+    assert 2 * inverse.half_log_determinant == pytest.approx(np.linalg.slogdet(matrix)[1])

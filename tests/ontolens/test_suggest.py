@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,6 +11,8 @@ from helpers import refused, save_noise, write
 
 from ontolens import Collection
 from ontolens.demo import files
+from ontolens.suggesting import fits
+from retrieval.classifying import Classifier
 
 TYPES = ["Fine ripples", "Coral", "Sand"]
 
@@ -159,3 +163,51 @@ def test_bad_requests(collection):
     ]:
         with refused(collection, message):
             collection.suggest(*arguments, **options)
+
+
+def test_fits_are_kept_until_the_examples_change(collection, monkeypatch):
+    fill(collection, noise=0.6)
+    made, fit = [], fits._fit
+    monkeypatch.setattr(fits, "_fit", lambda examples: made.append(1) or fit(examples))
+
+    def anew():
+        (collection.path / "cache" / "suggestions.sqlite").unlink()
+        return collection.suggest("bottomType")
+
+    first = collection.suggest("bottomType")
+    collection.edit("i0", {"note": "no class"})
+    assert collection.suggest("bottomType") == first
+    assert collection.suggest("bottomType", "i70").suggestions[0].neighbours == first.suggestions[10].neighbours
+    assert len(made) == 1
+    for change in (
+        lambda: collection.edit("i0", {"bottomType": "Sand"}),
+        lambda: collection.add_vectors(["i1"], [[3, 0, 0, 0, 1]]),
+    ):
+        before = collection.suggest("bottomType")
+        change()
+        assert before != collection.suggest("bottomType") == anew()
+    collection.edit(["i3", "i6", "i9"], {"specimen": "one"})
+    assert collection.suggest("bottomType") != collection.suggest("bottomType", group="specimen")
+
+
+def test_damaged_fits_are_made_again(collection):
+    fill(collection)
+    first = collection.suggest("bottomType")
+    with closing(sqlite3.connect(collection.path / "cache" / "suggestions.sqlite")) as memo, memo:
+        assert memo.execute("UPDATE memo SET cell2 = substr(cell2, 1, 900)").rowcount == 1
+    assert collection.suggest("bottomType") == first
+
+
+def test_the_classifier_agrees_with_plain_sorting():
+    random = np.random.default_rng(0)
+    classes = random.permutation(np.repeat(np.arange(8), [70, 3, 1, 9, 3, 70, 9, 5]))
+    vectors, queries = random.normal(size=(len(classes), 4)), random.normal(size=(200, 4))
+    guesses = Classifier(vectors, classes, np.arange(len(classes)), None).guess(queries, np.zeros(200, int))
+    for query, guessed, margin, neighbours in zip(
+        queries, guesses.classes, guesses.margins, guesses.neighbours, strict=True
+    ):
+        distances = np.linalg.norm(vectors - query, axis=1)
+        nearest = [[row for row in distances.argsort() if classes[row] == each][:5] for each in range(8)]
+        means = [distances[rows].mean() for rows in nearest]
+        assert guessed == np.argmin(means) and neighbours[neighbours >= 0].tolist() == nearest[guessed]
+        assert margin == pytest.approx(1 - min(means) / sorted(means)[1])
