@@ -16,12 +16,8 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/installed-test
-	$(BIN)/python benchmarks/filtered_search.py
-	$(BIN)/python benchmarks/complexity_speed.py
-	$(BIN)/python benchmarks/evaluate_speed.py
-	$(BIN)/python benchmarks/incremental.py
-	$(BIN)/python benchmarks/web_latency.py
+benchmark: .venv/installed-test .venv/installed-deep .venv/installed-peers
+	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from filtered_search import Survey
+from simulated import Survey
 
 from ontolens import Collection
 

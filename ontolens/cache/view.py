@@ -151,7 +151,7 @@ class View:
     def values(self, predicate: Term) -> frozenset[Term]:
         """The distinct values that images have for a property, inferred ones included."""
         if (loaded := self._loaded(predicate)).values is None:
-            loaded.values = frozenset(self.reader.texts(np.unique(loaded.column.values).tolist()).values())
+            loaded.values = frozenset(self.reader.texts(loaded.column.distinct).values())
         return loaded.values
 
     def members(self, kind: Term, predicate: Term) -> list[Term]:

@@ -37,6 +37,10 @@ def search(
         Path | None, typer.Option(metavar="FILE", help="Draw the query and its hits: .png, .jpg or .pdf.")
     ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Rank by the plain distance, not the learned one.")] = False,
+    approximate: Annotated[
+        bool,
+        typer.Option("--approximate", help="Quicker for many queries of a large collection; may miss a neighbour."),
+    ] = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="Count the images that pass each condition, and say why each hit does.")
     ] = False,
@@ -55,6 +59,7 @@ def search(
             k=k,
             combine=combine,
             plain=plain,
+            approximate=approximate,
             explain=explain,
             pixel_size=pixel_size,
             where=options.where_text(where),

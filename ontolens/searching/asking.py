@@ -63,7 +63,7 @@ class Asker:
             raise NeedsOxigraphError
         self._refuse_many_unknown(within)
         runs = column.runs.tolist()
-        values = self.view.reader.texts(column.values[runs[:-1]].tolist()).values()
+        values = self.view.reader.texts(column.distinct).values()
         place = max(within.variables, key=len) + "_"
         rows = " ".join(f"({number} {value})" for number, value in enumerate(values))
         if any(value.startswith("_:") for value in values):  # VALUES cannot name a blank node.

@@ -72,6 +72,8 @@ class Hits(Sequence[Hit]):
     """The properties that the distance was learned from. Empty for the plain distance."""
     conditions: list[ConditionCount] | None = None
     """With `explain`, how many images pass each condition."""
+    approximate: bool = False
+    """Whether that was asked for."""
 
     @property
     def query(self) -> str:
@@ -79,7 +81,8 @@ class Hits(Sequence[Hit]):
 
     @property
     def distance_note(self) -> str:
-        return f", by the distance learned from {', '.join(self.learned_by)}" if self.learned_by else ""
+        learned = f", by the distance learned from {', '.join(self.learned_by)}" if self.learned_by else ""
+        return learned + ", approximately" * self.approximate
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...
@@ -105,6 +108,7 @@ class Hits(Sequence[Hit]):
             **explained,
             "hits": [{key: value for key, value in hit.items() if explained or key != "why"} for hit in hits],
             "learned_by": self.learned_by,
+            "approximate": self.approximate,
             "lacking": self.lacking,
             "notes": self.notes,
         }

@@ -55,4 +55,5 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], how: Ran
     notes = selection.notes + only_itself
     if simulated := [each for each in view.simulated_scores if each not in details]:
         notes.append(f"From simulated data: {', '.join(simulated)}.")
-    return Hits(hits, query_images, selection.text, candidates.count, selection.lacking, notes, details, learned_by)
+    passed = (selection.text, candidates.count, selection.lacking)
+    return Hits(hits, query_images, *passed, notes, details, learned_by, approximate=how.approximate)

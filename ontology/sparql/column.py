@@ -16,6 +16,7 @@ Bits = NDArray[np.uint64]
 Span = tuple[int, int]
 
 _SEGMENTS = 96
+_SPANS_WITHOUT_INDEX = 4  # Making the index costs as much as some twenty spans without it.
 
 
 def packed(rows: ArrayLike, row_count: int) -> Bits:
@@ -48,6 +49,7 @@ class Column:
         self.numbers = numbers
         """NaN where the value is not a number or a boolean."""
         self._segments: _Segments | None = None
+        self._long_spans = 0
 
     @cached_property
     def is_exact(self) -> bool:
@@ -66,6 +68,10 @@ class Column:
         """Where each distinct value starts, and then the end."""
         return np.flatnonzero(np.diff(self.values, prepend=np.int32(0), append=np.int32(0)))
 
+    @property
+    def distinct(self) -> list[int]:
+        return list(self.values[self.runs[:-1]].tolist())
+
     def of_number(self, number: float) -> Span:
         start = bisect_left(self.numbers, number, 0, self.number_count)
         return start, bisect_right(self.numbers, number, start, self.number_count)
@@ -80,7 +86,9 @@ class Column:
         """The rows that have an entry in one of the spans."""
         bits, loose = None, []
         for start, end in spans:
-            if (end - start) * _SEGMENTS > row_count:
+            is_long = (end - start) * _SEGMENTS > row_count
+            self._long_spans += is_long
+            if is_long and self._long_spans > _SPANS_WITHOUT_INDEX:
                 if self._segments is None or self._segments.row_count != row_count:
                     self._segments = _Segments(self, row_count)
                 first, last, whole = self._segments.within(start, end)

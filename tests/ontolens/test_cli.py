@@ -104,6 +104,11 @@ def test_the_demo_keeps_out_of_other_peoples_folders(cli):
     assert "holds other files" in cli("demo", "work", status=1).err
 
 
+def test_an_approximate_search_says_so(cli, points):
+    assert "of 5 candidates, approximately:" in cli("search", "collection", "p0", "--approximate").out
+    assert json.loads(cli("search", "collection", "p0", "--format", "json").out)["approximate"] is False
+
+
 def test_help_and_search_by_name_import_only_what_they_need(points):
     for arguments, unwanted in ((["--help"], "numpy"), (["search", "collection", "p0", "--has", "view"], "cv2")):
         command = [sys.executable, "-X", "importtime", "-m", "ontolens", *arguments]

@@ -143,7 +143,7 @@ def test_bitmaps_give_the_rows_of_any_spans(seed, distinct, repeats):
     arrays = (values, np.full(len(rows), Kind.INTEGER, np.int8), values.astype(float))
     order = sorted_order(*arrays)
     column = Column(rows[order], *(each[order] for each in arrays))
-    for row_count in (size, size + 100):
+    for row_count in [size] * 6 + [size + 100]:
         spans = np.sort(random.integers(len(rows) + 1, size=4)).reshape(2, 2).tolist()
         expected = {row for start, end in spans for row in column.rows[start:end].tolist()}
         assert set(np.flatnonzero(unpacked(column.holders(spans, row_count), row_count))) == expected

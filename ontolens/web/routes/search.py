@@ -59,8 +59,9 @@ class Nearest:
 async def _ranking(
     k: Annotated[int, Query(ge=1, le=MOST_LISTED, description="How many hits.")] = 10,
     plain: Annotated[bool, Query(description="Pass over a learned distance.")] = False,
+    approximate: Annotated[bool, Query(description="Quicker in a large collection; may miss a neighbour.")] = False,
 ) -> dict[str, Any]:
-    return {"k": k, "plain": plain}
+    return {"k": k, "plain": plain, "approximate": approximate}
 
 
 async def _order(
