@@ -5,12 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from ontolens.cache.generations import Base, current, sealed, sealing
-from ontolens.storage.reader import Reader
+from ontolens.storage.reader import COLUMN_ENTRY, Reader
 from ontolens.storage.records import Revision
 from ontology.sparql.column import Column, sorted_order
 from ontology.terms import Term
 
-_ENTRY = np.dtype([("image", "<i4"), ("row", "<i4"), ("value", "<i4"), ("kind", "i1"), ("number", "<f8")])
 _FIELDS = ("number", "image", "row", "value", "kind")  # Widest first, so that each array is aligned.
 
 
@@ -27,7 +26,7 @@ class Loaded:
 
     def is_unchanged(self, reader: Reader, predicate: Term, changed: list[int]) -> bool:
         """Given the subjects that have changed since its revision."""
-        now = np.fromiter(reader.column_entries(predicate, changed), _ENTRY)
+        now = reader.column_entries(predicate, changed)
         places = np.flatnonzero(np.isin(self.images, changed))
         before = zip(self.column.rows[places].tolist(), self.column.values[places].tolist(), strict=True)
         return sorted(before) == sorted(now[["row", "value"]].tolist())
@@ -36,20 +35,20 @@ class Loaded:
 def load_column(cache: Path, reader: Reader, predicate: Term) -> Loaded:
     def build(path: Path, base: Base | None) -> None:
         changed = reader.changed_since(base.revision) if base else None
-        entries = np.fromiter(reader.column_entries(predicate, changed), _ENTRY)
+        entries = reader.column_entries(predicate, changed)
         arrays = {field: entries[field] for field in _FIELDS}
         if base and changed is not None:
             old = _open(base.path)
             kept = ~np.isin(old["image"], changed)
             arrays = {field: np.concatenate([old[field][kept], arrays[field]]) for field in _FIELDS}
         # One record whose fields are whole arrays keeps each of them contiguous within a single file.
-        layout = np.dtype([(field, _ENTRY[field], arrays[field].shape) for field in _FIELDS])
+        layout = np.dtype([(field, COLUMN_ENTRY[field], arrays[field].shape) for field in _FIELDS])
         order = sorted_order(arrays["value"], arrays["kind"], arrays["number"])
         with sealing(path) as file:
             np.save(file, np.array(tuple(each[order] for each in arrays.values()), layout))
 
     if (predicate_id := reader.term_id(predicate)) is None:
-        arrays = np.empty(0, _ENTRY)
+        arrays = np.empty(0, COLUMN_ENTRY)
     else:
         arrays = current(cache / "columns" / str(predicate_id), reader, build, _open)
     return Loaded(arrays, reader.revision())

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ontolens.storage.latest import Latest
-from ontolens.storage.records import Described, ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
+from ontolens.storage.records import ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
 from ontology.hierarchy import HIERARCHY_PREDICATES, Hierarchy
 from ontology.lexicon import Lexicon
 from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
@@ -328,12 +328,6 @@ class Reader:
         images = list(images)
         given = self.all_made_from(image.id for image in images if not image.path)
         return sorted(images, key=lambda image: (given.get(image.id) or image.picture_key, tie_break(image.name)))
-
-    def described(self, rows: Iterable[int], dimension: int) -> Described:
-        found = self.rows(f"SELECT images.id, name, images.path, row, data FROM {_IN_ROWS}", as_json(rows)).fetchall()
-        ids, names, paths, numbers, blobs = zip(*found, strict=True) if found else ((),) * 5
-        vectors = np.array([decode_vector(data, dimension) for data in blobs], np.float64).reshape(-1, dimension)
-        return Described(ids, names, paths, list(numbers), vectors)
 
     def vectors_of(self, images: Iterable[int]) -> list[tuple[bytes, bytes | None]]:
         """Each image's vector and extras, in the order given."""

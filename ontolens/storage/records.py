@@ -2,12 +2,8 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from complexity.dynamic_range import Levels, Scale
 
@@ -88,16 +84,6 @@ class VectorRecord(NamedTuple):
     light: float | None
     data: bytes
     extras: bytes | None = None
-
-
-class Described(NamedTuple):
-    """Some images with their vectors, column by column."""
-
-    ids: Sequence[int]
-    names: Sequence[str]
-    paths: Sequence[str | None]
-    rows: list[int]
-    vectors: NDArray[np.float64]
 
 
 def without_suffix(name: str) -> str:
