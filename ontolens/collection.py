@@ -27,7 +27,8 @@ from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Columns
 from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
 from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
-from ontolens.searching.queries import ImageArgument, Query, image_queries
+from ontolens.searching.places import Coordinates, image_at
+from ontolens.searching.queries import ImageArgument, Query, image_queries, stored_query
 from ontolens.searching.ranking import Ranking, nearest
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
@@ -102,23 +103,28 @@ class Collection:
         descriptor: str = "auto",
         pixel_size: float | None = None,
         scale: Scale | None = None,
+        chip: str | int | None = None,
+        overlap: float | str | None = None,
+        layer: str | None = None,
         **options: Unpack[TableOptions],
     ) -> AddReport:
         """Add image files and folders, or else the files that `table` names, and annotate from `table`.
 
         Only new and changed files are read. With neither paths nor a table, the images already in
         the collection are brought up to date. An unreadable file in a folder is left out, and is
-        listed in the report's `failed`.
+        listed in the report's `failed`. `chip`, such as "10m" or 128 pixels, cuts each file into chips,
+        which share `overlap` of their side. `layer` names an array, or an XTF's frequency.
         """
         from ontolens.adding.add import Addition
-        from ontolens.adding.recipes import AddOptions
+        from ontolens.adding.options import AddOptions
+        from ontolens.survey.chip_size import ChipSize
 
         check_keywords(options, TableOptions)
         files = arguments.paths(*paths)
         if paths and not files:
             raise OntolensError("Nothing to add: the list of paths is empty.")
         with self._workspace.turn():
-            how = AddOptions(descriptor, pixel_size, scale)
+            how = AddOptions(descriptor, pixel_size, scale, ChipSize.parse(chip, overlap), layer)
             addition = Addition(self._workspace.database, files, optional_path(table), how, options)
             return addition.run(self._workspace.cache)
 
@@ -160,7 +166,7 @@ class Collection:
         from ontolens import removing
 
         check_keywords(filters, FilterOptions)
-        is_filtered = filters.get("where") is not None or bool(filters.get("has"))
+        is_filtered = filters.get("where") is not None or filters.get("bbox") is not None or bool(filters.get("has"))
         if bool(images) == is_filtered:
             raise OntolensError("Say what to remove: either name images, or give a filter.")
         with self._workspace.write("remove") as writer:
@@ -364,6 +370,7 @@ class Collection:
         image: ImageArgument | Sequence[ImageArgument] | None = ...,
         *,
         vector: ArrayLike | None = ...,
+        at: Coordinates | None = ...,
         k: int = ...,
         combine: bool = ...,
         plain: bool = ...,
@@ -379,6 +386,7 @@ class Collection:
         image: ImageArgument | Sequence[ImageArgument] | None = None,
         *,
         vector: ArrayLike | None = None,
+        at: Coordinates | None = None,
         k: int = 10,
         combine: bool = False,
         plain: bool = False,
@@ -392,18 +400,23 @@ class Collection:
 
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
+        `at` starts from the image that covers a spot: longitude and latitude, or its source's own x and y.
         `plain` passes over a learned distance. `explain` fills the result's `conditions` and each hit's `why`.
         `approximate` is quicker in a large collection, and may miss a neighbour. So is leaving out `annotations`.
         """
         check_keywords(filters, FilterOptions)
-        if (image is None) == (vector is None) or (isinstance(image, list | tuple) and not image):
-            raise OntolensError("Search with an image or with vector=, and not with both.")
+        if sum(each is not None for each in (image, vector, at)) != 1 or (
+            isinstance(image, list | tuple) and not image
+        ):
+            raise OntolensError("Search with an image or with vector= or at=, and with only one of them.")
         if not isinstance(k, numbers.Integral) or k < 1:
             raise OntolensError(f"k must be a whole number of 1 or more, not {k!r}.")
         with self._workspace.read() as view:
             if not view.dimension:
                 raise OntolensError(f"{self.path} holds no images yet. Add some first.")
-            if vector is None:
+            if at is not None:
+                is_batch, queries = False, [stored_query(view, image_at(view, at))]
+            elif vector is None:
                 is_batch = isinstance(image, list | tuple)
                 queries = image_queries(view, image if isinstance(image, list | tuple) else [image], pixel_size)
             else:

@@ -12,6 +12,7 @@ from ontolens.errors import counted
 from ontolens.labels import Labels, labels_of
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
+from ontolens.survey.overlaps import overlapping
 from ontology.terms import Term
 from retrieval.gallery import blocks
 
@@ -24,7 +25,7 @@ Links = list[tuple[int, int]]  # Pairs of positions.
 def group_numbers(
     reader: Reader, cache: Path, images: Sequence[ImageRecord], properties: Sequence[Term] = ()
 ) -> Indices:
-    """Copies share a number, and so do images that share an asserted value of one of the properties."""
+    """Copies share a number. So do chips that overlap, and images that share an asserted value of a property."""
     ids = [image.id for image in images]
     shared = labels_of(reader, reader.lexicon(), properties, ids)
     return linked(images, reader.matrix(ids), shared, look_alikes(reader, cache, images), [])
@@ -51,8 +52,16 @@ def linked(
         for place, values in enumerate(shared.values[number])
         for value in values
     ]
-    graph = coo_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), (len(images),) * 2)
-    return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.intp)
+    overlaps = overlapping(images)
+    edges = np.concatenate([np.array(pairs, np.intp).reshape(-1, 2), overlaps])
+    graph = coo_array((np.ones(len(edges)), tuple(edges.T)), (len(images),) * 2)
+    groups = np.asarray(csgraph.connected_components(graph, directed=False)[1], np.intp)
+    if len(chips := np.unique(overlaps)):
+        notes.append(
+            f"{len(chips):,} chips overlap others, and are held out with all that they join up with, in"
+            f" {counted(len(np.unique(groups[chips])), 'group')}. Chips cut without --overlap are held out singly."
+        )
+    return groups
 
 
 def look_alikes(reader: Reader, cache: Path, images: Sequence[ImageRecord]) -> Links:

@@ -8,6 +8,7 @@ from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator, content_hash
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, lookup_key, short_name, without_suffix
+from ontolens.storage.windows import without_chip_mark
 from ontology.lexicon import did_you_mean
 
 
@@ -32,18 +33,35 @@ class Names:
         return path if os.path.isfile(path) else None  # noqa: PTH113
 
     def at(self, path: str) -> list[ImageRecord]:
-        """The images in a file, one for each page."""
+        """The images in a file, one for each page or chip."""
         return self._reader.images_at(self._locator.stored(path))
 
     def matches(self, text: str) -> list[ImageRecord]:
         """Every image that the text could mean. A path to a file wins over a name."""
         path = self.file(text)
         if path is None:
-            return self._called(text)
+            return self._chip_of_file(text) or self._called(text)
         if images := self.at(path):
             return images
         # Another file of the same name is another image, unless it is a copy.
-        return [image for image in self._called(text) if image.content_hash == content_hash(path)]
+        namesakes = self._called(text)
+        digest = content_hash(path) if namesakes else None
+        return [image for image in namesakes if image.content_hash == digest]
+
+    def _chip_of_file(self, text: str) -> list[ImageRecord]:
+        """For a path with `@row,col` on its end."""
+        source = without_chip_mark(text)
+        path = self.file(source) if source != text else None
+        return self._reader.chips_at(self._locator.stored(path), text[len(source) + 1 :]) if path else []
+
+    def _chips_of_source(self, text: str) -> list[ImageRecord]:
+        """For a source's name, or the end of it."""
+        text = text.replace("\\", "/").removeprefix("./")
+        found = [each for each in self._reader.chips_ending(short_name(text)) if _ends_with(each.source_name, text)]
+        found = [each for each in found if each.source_name == text] or found
+        if len(sources := sorted({each.source_name for each in found})) > 1:
+            raise _ambiguous(text, sources)
+        return found
 
     def _called(self, text: str) -> list[ImageRecord]:
         exact = self._reader.image_named(text)
@@ -56,28 +74,36 @@ class Names:
             found += [each for each in self._reader.images_ending(stem) if _ends_with(each.name, text)]
         if not found and "/" in text:  # More of the path than the name holds.
             same_stem = self._reader.images_ending(stem.rpartition("/")[2])
-            found = [each for each in same_stem if _ends_with(each.path or "", text)]
+            found = [each for each in same_stem if _ends_with(_whole_path(each), text)]
         found = [each for each in found if is_as_typed(text, each)] or found or ([exact] if exact else [])
         return [each for each in found if each.id in (self._preferred or ())] or found
 
     def images(self, text: str) -> list[ImageRecord]:
-        """The one image that the text means, or every page of the one file that it is a path to."""
+        """The one image that the text means, or every page or chip of the one file that it means."""
         found = self.matches(text)
         if len(found) == 1 or (found and self.file(text)):
             return found
         if found:
-            raise _ambiguous(text, found)
+            raise _ambiguous(text, [each.name for each in found])
         if self.file(text):
             raise OntolensError(f"{text!r} is a file that is not in the collection. Add it first.")
+        if chips := self._chips_of_source(text):
+            return chips
         stem = short_name(text)
         near = [short_name(name) for name in self._reader.names_near(stem, 50)]
         raise OntolensError(f"{text!r} names no file, and no image in the collection.{did_you_mean(stem, near)}")
 
     def image(self, text: str) -> ImageRecord:
         found = self.images(text)
+        if len(found) > 1 and found[0].chip:
+            raise OntolensError(f"{text!r} is cut into {len(found):,} chips. Name one, such as {found[0].name}.")
         if len(found) > 1:
-            raise _ambiguous(text, found)
+            raise _ambiguous(text, [each.name for each in found])
         return found[0]
+
+
+def _whole_path(image: ImageRecord) -> str:
+    return (image.path or "") + image.name.removeprefix(image.source_name)
 
 
 def _ends_with(path: str, text: str) -> bool:
@@ -89,7 +115,5 @@ def is_as_typed(text: str, image: ImageRecord) -> bool:
     return f"/{without_suffix(image.name)}".endswith("/" + without_suffix(text).replace("\\", "/").rpartition("/")[2])
 
 
-def _ambiguous(text: str, found: list[ImageRecord]) -> OntolensError:
-    return OntolensError(
-        f"{text!r} could be {listed(sorted(each.name for each in found))}. Give more of the name or path."
-    )
+def _ambiguous(text: str, names: list[str]) -> OntolensError:
+    return OntolensError(f"{text!r} could be {listed(sorted(names))}. Give more of the name or path.")

@@ -13,8 +13,10 @@ from pathlib import Path
 from ontolens.adding import finding
 from ontolens.adding.exported import Exported
 from ontolens.adding.identity import Arrival, Identities, fingerprint_files, has_changed
+from ontolens.adding.options import AddOptions
+from ontolens.adding.parts import Parts
 from ontolens.adding.pending import Pending
-from ontolens.adding.recipes import AddOptions, Recipes, ground_resolution, refuse_given_vectors
+from ontolens.adding.recipes import Recipes, ground_resolution, refuse_given_vectors
 from ontolens.adding.report import AddReport
 from ontolens.adding.storing import Storing
 from ontolens.annotating.annotate import place_terms
@@ -26,7 +28,7 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.images.describing import Job
 from ontolens.storage.database import Database
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import Revision
+from ontolens.storage.records import ImageRecord, Revision
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import read_tables
 from ontology.namespaces import PIXEL_SIZE
@@ -52,17 +54,19 @@ class Addition:
         self._sheets = read_tables(table, table_options.get("encoding")) if table else []
         self._notes: list[str] = []
         self._arrived: tuple[Revision, list[Arrival]] | None = None
+        self._parts = Parts(options, self._exported.images_of if self._exported else None)
+        self._replaced: dict[str, list[ImageRecord]] = {}
         with database.read() as reader:
             refuse_given_vectors(reader)
             self._recipes = Recipes(self._exported.options(reader) if self._exported else options)
-            self._files = self._find(reader, paths)
+            self._files = self._find(reader, paths, options)
             self._named = list(self._files) if paths else []
             self._fingerprints, self._faults = fingerprint_files(reader, self._files)
             self._refuse_faults()
             self._descriptor = self._recipes.descriptor(reader, self._arrivals(reader))
 
-    def _find(self, reader: Reader, paths: Sequence[Path]) -> finding.Files:
-        files, passed_over = finding.in_paths(paths, reader.root)
+    def _find(self, reader: Reader, paths: Sequence[Path], options: AddOptions) -> finding.Files:
+        files, passed_over = finding.in_paths(paths, reader.root, with_surveys=bool(options.chip))
         if passed_over:
             kinds = listed([kind for kind, _ in Counter(passed_over).most_common()])
             self._notes.append(f"Passed over {counted(len(passed_over), 'file')} with no image extension: {kinds}.")
@@ -79,12 +83,17 @@ class Addition:
             raise OntolensError("RDF names image files only if `export` wrote it. Give the images' folder too.")
         elif not paths and not (files := finding.in_collection(reader, required=False)):
             raise OntolensError("Nothing to add. Give image files, a folder or --table.")
+        elif not paths and options.chip:
+            raise OntolensError("Name the files or the folder that --chip is to cut.")
         return files
 
     def _arrivals(self, reader: Reader) -> list[Arrival]:
         """Worked out again only if someone else has written meanwhile, or there are more files."""
         if self._arrived is None or self._arrived[0] != reader.revision():
-            arrivals = list(Identities(reader).arrivals(self._files, self._fingerprints))
+            identities = Identities(reader, self._parts, self._faults)
+            arrivals = list(identities.arrivals(self._files, self._fingerprints))
+            self._replaced = identities.replaced
+            self._refuse_faults()
             arrivals = self._recipes.with_options(reader, arrivals)
             self._arrived = reader.revision(), self._exported.with_facts(arrivals) if self._exported else arrivals
         return self._arrived[1]
@@ -109,6 +118,8 @@ class Addition:
         """Abandons the write if vectors are missing, and gives the jobs for those with their stored paths."""
         descriptor = self._descriptor = self._settle_descriptor(writer)
         arrivals = self._arrivals(writer)
+        replaced = [image.id for path, some in self._replaced.items() if path not in self._faults for image in some]
+        writer.remove_images(replaced)
         resolution = ground_resolution(writer, arrivals)
         if self._exported and resolution:
             resolution = self._exported.ground_resolution(writer) or resolution
@@ -120,7 +131,7 @@ class Addition:
             writer.abandon()
             return report, missing
         missing = storing.store(pending)
-        report.descriptor, report.failed = descriptor.name, list(self._faults.values())
+        report.descriptor, report.failed, report.replaced = descriptor.name, list(self._faults.values()), len(replaced)
         # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
         # They come second, since one may have the path that a moved image has just given up.
         unreadable = writer.put_images(
@@ -178,13 +189,13 @@ class Addition:
                 f"The pixel size of {counted(unknown, 'image')} is unknown, and taken to be the collection's"
                 f" {reader.setting('ground_resolution'):g} m. Add them again with --pixel-size if it is not."
             )
-        return notes + self._notes
+        return notes + self._parts.notes() + self._notes
 
 
 def catch_up_with_files(database: Database, cache: Path) -> tuple[list[str], list[str]]:
     """Add again if a file has changed on disk. Gives notes for the user, and why any file cannot be read."""
     with database.read() as reader:
-        images = [image for image in reader.all_images() if image.path]
+        images = {image.path: image for image in reader.all_images() if image.path}.values()
     if not any(has_changed(database.root, image) for image in images):
         return [], []
     report = Addition(database, [], None, AddOptions(), {}).run(cache)

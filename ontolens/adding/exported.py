@@ -1,17 +1,18 @@
 """What an RDF export tells `add`: the files, and how their images were described."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ontolens.adding.finding import Files, Found
 from ontolens.adding.identity import Arrival
-from ontolens.adding.recipes import AddOptions
+from ontolens.adding.options import AddOptions
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.files import located
 from ontolens.restoring.export_file import ExportFile
 from ontolens.restoring.images import as_exported, matched
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import GIVEN_VECTORS
+from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from ontology.namespaces import PIXEL_SIZE
 
 
@@ -20,6 +21,19 @@ class Exported:
 
     def __init__(self, export: ExportFile, options: AddOptions, *, names_files: bool) -> None:
         self._export, self._options, self._names_files = export, options, names_files
+        self._of_file: dict[str, list[ImageRecord]] = defaultdict(list)
+        self._alike: dict[tuple[str | None, str | None], str] = {}
+        for image in export.images.values():
+            if image.path:
+                if image.path not in self._of_file:
+                    for clue in _clues(image.path, image.file_name, str(image.content_hash)):
+                        self._alike.setdefault(clue, image.path)
+                self._of_file[image.path].append(image)
+
+    def images_of(self, stored: str, name: str, digest: str) -> list[ImageRecord]:
+        """Those of the export's file that is most like this one."""
+        paths = (self._alike[clue] for clue in _clues(stored, name, digest) if clue in self._alike)
+        return next((self._of_file[path] for path in paths), [])
 
     def options(self, reader: Reader) -> AddOptions:
         name = self._export.settings.get("descriptor", {}).get("name", GIVEN_VECTORS)
@@ -33,11 +47,7 @@ class Exported:
     def files(self, reader: Reader) -> Files:
         export = self._export
         files = {
-            image.path: Found(
-                located(reader.root, image.path), image.name.removesuffix(f"#{(image.page or 0) + 1}"), True
-            )
-            for image in export.images.values()
-            if image.path
+            path: Found(located(reader.root, path), images[0].file_name, True) for path, images in self._of_file.items()
         }
         if not files:
             raise OntolensError(f"{export.path} names no image files. For your own vectors, add_vectors and annotate.")
@@ -62,3 +72,9 @@ class Exported:
     def ground_resolution(self, reader: Reader) -> float | None:
         is_settled = self._options.pixel_size or reader.count_with(PIXEL_SIZE)
         return None if is_settled else self._export.settings.get("ground_resolution")
+
+
+def _clues(stored: str, name: str, digest: str) -> list[tuple[str | None, str | None]]:
+    """The surest first."""
+    last = name.rpartition("/")[2]
+    return [(digest, stored), (digest, name), (digest, last), (digest, None), (None, name), (None, stored)]

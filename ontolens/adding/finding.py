@@ -11,7 +11,8 @@ from ontolens.files import Locator, located
 from ontolens.names import Names
 from ontolens.storage.database import FILE_NAME
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import without_suffix
+from ontolens.storage.records import is_survey_file, without_suffix
+from ontolens.storage.windows import without_chip_mark
 from ontolens.tables.reading import Table
 
 _LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
@@ -27,8 +28,11 @@ class Found(NamedTuple):
 Files = dict[str, Found]  # By stored path.
 
 
-def in_paths(paths: Sequence[Path], root: Path) -> tuple[Files, list[str]]:
-    """The files, and the extensions of the files that were passed over as not being images."""
+def in_paths(paths: Sequence[Path], root: Path, *, with_surveys: bool) -> tuple[Files, list[str]]:
+    """The files, and the extensions of the files that were passed over as not being images.
+
+    Arrays that lie among images are seldom pictures, so survey files count only if asked for, or if they are alone.
+    """
     locator, files, passed_over = Locator(root), Files(), []
     for path in paths:
         if path.is_file():
@@ -37,9 +41,13 @@ def in_paths(paths: Sequence[Path], root: Path) -> tuple[Files, list[str]]:
         if not path.is_dir():
             raise OntolensError(f"{path} does not exist.")
         folder_name = Path(os.path.abspath(path)).name  # noqa: PTH100
+        found = [
+            (*each, without_suffix(each[0].name) != each[0].name, is_survey_file(each[1])) for each in _walk(path, root)
+        ]
+        takes_surveys = with_surveys or all(is_survey for *_, is_known, is_survey in found if is_known)
         has_images = False
-        for file, relative in _walk(path, root):
-            if without_suffix(file.name) == file.name:
+        for file, relative, is_known, is_survey in found:
+            if not is_known or (is_survey and not takes_surveys):
                 passed_over.append(file.suffix.lower() or file.name)
                 continue
             has_images = True
@@ -81,14 +89,16 @@ def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | Non
     files = Files()
     for position, cell in enumerate(table.cells(column)):
         if file := names.file(cell):
-            name = exported[position].removesuffix("#1") if exported else cell.replace("\\", "/").removeprefix("./")
+            name = cell.replace("\\", "/").removeprefix("./")
+            name = without_chip_mark(exported[position]).removesuffix("#1") if exported else name
             files.setdefault(locator.stored(file), Found(Path(file), name, required))
     return files
 
 
 def in_collection(reader: Reader, *, required: bool) -> Files:
-    return {
-        image.path: Found(located(reader.root, image.path), image.name.removesuffix("#1"), required)
+    images = {
+        image.path: image
         for image in reader.all_images()
-        if image.path and not image.page
+        if image.path and (image.chip or not image.page or is_survey_file(image.path))
     }
+    return {path: Found(located(reader.root, path), image.file_name, required) for path, image in images.items()}

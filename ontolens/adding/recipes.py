@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from complexity.dynamic_range import SCALES, Levels, Scale
+from complexity.dynamic_range import Levels, Scale
 from ontolens.adding.identity import Arrival
-from ontolens.arguments import check_pixel_size
+from ontolens.adding.options import AddOptions
 from ontolens.errors import OntolensError
 from ontolens.images.describing import Job, descriptor_named, zoom_for
-from ontolens.images.reading import Raster, UnreadableImageError, read_raster
+from ontolens.images.loading import read_image
+from ontolens.images.reading import Raster, UnreadableImageError
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from ontology.namespaces import PIXEL_SIZE
@@ -25,51 +25,51 @@ _DESCRIPTOR_SAMPLE = 24
 _LEVELS_SAMPLE = 200
 
 
-@dataclass(frozen=True)
-class AddOptions:
-    descriptor: str = "auto"
-    pixel_size: float | None = None
-    scale: Scale | None = None
-
-    def __post_init__(self) -> None:
-        if self.descriptor != "auto":
-            descriptor_named(self.descriptor)
-        check_pixel_size(self.pixel_size)
-        if self.scale not in (None, *SCALES):
-            raise OntolensError(f"--scale takes {', '.join(SCALES)}, not {self.scale!r}.")
-
-
 class Recipes:
     """Remembers what it worked out from the pixels, so that asking again is cheap."""
 
     def __init__(self, options: AddOptions) -> None:
         self._options = options
-        self._levels: Levels | None = None
+        self._levels: dict[Scale, Levels] = {}
         self._chosen: Descriptor | None = None
         self.reason: str | None = None
         """Why `auto` chose as it did, if it had to choose."""
         self.sized_like_folder = 0
 
     def with_options(self, reader: Reader, arrivals: Sequence[Arrival]) -> list[Arrival]:
-        """Apply the options. Where there are none, a new image is like those already in its folder."""
-        options = self._options
+        """Apply the options. Where there are none, a new image is like those already in its folder.
+
+        A chip has its levels and its pixel size from its source, and stays as it is.
+        """
+        options, result, self.sized_like_folder = self._options, [], 0
         examples: dict[str, ImageRecord | None] = {}
-        if options.scale and not self._levels:
-            known = (arrival.earlier or self._neighbour(reader, arrival.record, examples) for arrival in arrivals)
-            self._levels = next((each.levels for each in known if each and each.scale == options.scale), None)
-            self._levels = self._levels or _measure_levels(arrivals, options.scale)
-        result, self.sized_like_folder = [], 0
         for arrival in arrivals:
-            like = arrival.earlier or self._neighbour(reader, arrival.record, examples) or arrival.record
-            levels = like.levels if options.scale in (None, like.scale) else self._levels
-            pixel_size = float(options.pixel_size) if options.pixel_size else like.pixel_size
-            self.sized_like_folder += bool(pixel_size and not (arrival.earlier or options.pixel_size))
-            file, record, earlier = arrival
-            scale, reference = (levels.scale, levels.reference) if levels else (None, None)
-            if (pixel_size, scale, reference) != (record.pixel_size, record.scale, record.reference):
-                record = record._replace(pixel_size=pixel_size, scale=scale, reference=reference)
-            result.append(Arrival(file, record, earlier))
+            _, record, earlier, is_amplitude = arrival
+            if not record.chip:
+                like = earlier or self._neighbour(reader, record, examples) or record
+                scale = options.scale or ("linear" if is_amplitude and not (earlier and earlier.scale) else None)
+                levels = like.levels
+                if scale and scale != like.scale:
+                    levels = self._shared_levels(reader, arrivals, scale, examples)
+                own_size = float(options.pixel_size) if options.pixel_size else record.pixel_size
+                pixel_size = own_size or like.pixel_size
+                self.sized_like_folder += bool(pixel_size and not own_size)
+                scale, reference = (levels.scale, levels.reference) if levels else (None, None)
+                if (pixel_size, scale, reference) != (record.pixel_size, record.scale, record.reference):
+                    record = record._replace(pixel_size=pixel_size, scale=scale, reference=reference)
+                    arrival = arrival._replace(record=record)
+            result.append(arrival)
         return result
+
+    def _shared_levels(
+        self, reader: Reader, arrivals: Sequence[Arrival], scale: Scale, examples: dict[str, ImageRecord | None]
+    ) -> Levels:
+        if scale not in self._levels:
+            alike = [each for each in arrivals if not each.record.chip and (self._options.scale or each.is_amplitude)]
+            known = (each.earlier or self._neighbour(reader, each.record, examples) for each in alike)
+            levels = next((each.levels for each in known if each and each.scale == scale), None)
+            self._levels[scale] = levels or _measure_levels(alike, scale)
+        return self._levels[scale]
 
     @staticmethod
     def _neighbour(reader: Reader, record: ImageRecord, examples: dict[str, ImageRecord | None]) -> ImageRecord | None:
@@ -86,6 +86,8 @@ class Recipes:
         if self._options.scale in ("linear", "db"):
             self.reason = f"--scale {self._options.scale} is for sonar"
             return TEXTURE
+        if self._chosen is None and any(each.record.chip or each.is_amplitude for each in arrivals):
+            self._chosen, self.reason = TEXTURE, "that is the one for chips and survey files"
         if self._chosen is None:
             sample = (raster.picture(levels) for raster, levels in _sample(arrivals, _DESCRIPTOR_SAMPLE))
             self._chosen = descriptor_named(auto.choose(sample))
@@ -103,7 +105,7 @@ def refuse_given_vectors(reader: Reader) -> None:
 def ground_resolution(reader: Reader, arrivals: Sequence[Arrival]) -> float | None:
     """The first pixel size given stays, unless every image that had one is now given another."""
     resized = sum(
-        1 for _, record, earlier in arrivals if earlier and earlier.pixel_size not in (None, record.pixel_size)
+        1 for _, record, earlier, _ in arrivals if earlier and earlier.pixel_size not in (None, record.pixel_size)
     )
     if reader.count_with(PIXEL_SIZE) > resized:
         return float(reader.setting("ground_resolution"))
@@ -121,7 +123,8 @@ def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution:
         made_from(record, descriptor, resolution),
         str(path) if path.is_absolute() else os.path.join(os.getcwd(), path),  # noqa: PTH109, PTH118
         record.page or 0,
-        record.size or 0,
+        record.window,
+        record.bytes_to_read,
         record.levels,
         zoom_for(descriptor, record.pixel_size, resolution),
     )
@@ -129,9 +132,9 @@ def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution:
 
 def _sample(arrivals: Sequence[Arrival], count: int) -> Iterator[tuple[Raster, Levels | None]]:
     """Chosen by content, so that names and the order of adding play no part."""
-    for file, record, _ in sorted(arrivals, key=lambda each: each.record.content_hash or "~")[:count]:
+    for file, record, *_ in sorted(arrivals, key=lambda each: each.record.content_hash or "~")[:count]:
         with suppress(UnreadableImageError):
-            yield read_raster(file.path, record.page or 0), record.levels
+            yield read_image(file.path, record.page or 0, record.window), record.levels
 
 
 def _measure_levels(arrivals: Sequence[Arrival], scale: Scale) -> Levels:

@@ -12,6 +12,8 @@ class AddReport:
     changed: int = 0
     """Described again, because the file, the descriptor or an option changed."""
     moved: int = 0
+    replaced: int = 0
+    """Removed, because their file is now cut otherwise."""
     unchanged: int = 0
     total: int = 0
     descriptor: str | None = None
@@ -21,7 +23,12 @@ class AddReport:
     annotations: AnnotateReport | None = None
 
     def __str__(self) -> str:
-        others = {"described again": self.changed, "moved": self.moved, "unchanged": self.unchanged}
+        others = {
+            "described again": self.changed,
+            "moved": self.moved,
+            "replaced": self.replaced,
+            "unchanged": self.unchanged,
+        }
         counts = [f"Added {counted(self.added, 'image')}", *(f"{n:,} {what}" for what, n in others.items() if n)]
         lines = [f"{', '.join(counts)}. The collection holds {self.total:,}.", *self.notes, str(self.annotations or "")]
         return "\n".join(filter(None, lines))

@@ -25,7 +25,7 @@ class Storing:
 
     def report(self) -> AddReport:
         report = AddReport()
-        for place, (_, record, earlier) in enumerate(self._arrivals):
+        for place, (_, record, earlier, _) in enumerate(self._arrivals):
             if earlier is None:
                 report.added += 1
             elif place in self._due:
@@ -44,8 +44,8 @@ class Storing:
     def store(self, pending: Pending) -> dict[Job, str]:
         """Store the images, and those of their new vectors that are at hand. Gives what is `missing`."""
         writer, due, lacking = self._writer, list(self._due.items()), []
-        new_ids = iter(writer.put_images(record for _, record, earlier in self._arrivals if record != earlier))
-        ids = [record.id if record == earlier else next(new_ids) for _, record, earlier in self._arrivals]
+        new_ids = iter(writer.put_images(record for _, record, earlier, _ in self._arrivals if record != earlier))
+        ids = [record.id if record == earlier else next(new_ids) for _, record, earlier, _ in self._arrivals]
         for start in range(0, len(due), _VECTORS_AT_ONCE):
             batch = due[start : start + _VECTORS_AT_ONCE]
             vectors = pending.vectors(key for _, key in batch)
@@ -58,5 +58,5 @@ class Storing:
     def _jobs(self, places: Iterable[int]) -> dict[Job, str]:
         return {
             job_for(record, file.path, self._descriptor, self._resolution): str(record.path)
-            for file, record, _ in map(self._arrivals.__getitem__, places)
+            for file, record, *_ in map(self._arrivals.__getitem__, places)
         }

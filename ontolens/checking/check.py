@@ -11,7 +11,7 @@ from ontolens.checking.with_hermit import add_verdict
 from ontolens.errors import OntolensError
 from ontolens.files import located
 from ontolens.storage.inferring import current_core
-from ontolens.storage.records import GIVEN_VECTORS
+from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from ontology.reasoning import hermit
 from ontology.reasoning.left_out import left_out
 
@@ -38,10 +38,13 @@ def _files(view: View) -> Iterator[Problem]:
     from ontolens.adding.identity import has_changed  # Slow to import.
 
     root = view.reader.root
+    subjects: dict[object, ImageRecord] = {}  # A source's chips are named together.
     for image in view.reader.all_images():
+        subjects.setdefault(image.path if image.chip else image.id, image)
+    for image in subjects.values():
         if image.path and not (path := located(root, image.path)).is_file():
             message = "has no file. If it has moved, `add` it from its new place; or else `remove` it"
-            yield Problem(Finding.MISSING_FILE, image.name, message, [str(path)])
+            yield Problem(Finding.MISSING_FILE, image.source_name, message, [str(path)])
         elif image.path and has_changed(root, image):
             message = "has changed since it was added. Run `ontolens add`"
-            yield Problem(Finding.CHANGED_FILE, image.name, message, [str(path)])
+            yield Problem(Finding.CHANGED_FILE, image.source_name, message, [str(path)])

@@ -126,6 +126,7 @@ def suggest(
     ] = None,
     where: options.Where = None,
     has: options.Has = None,
+    bbox: options.Box = None,
     group: options.Group = None,
     accept: Annotated[
         float | None, typer.Option(metavar="MIN", help="Store the suggestions of at least this confidence, 0 to 1.")
@@ -135,12 +136,19 @@ def suggest(
 ) -> None:
     """Propose annotations from each image's neighbours, and list the annotations that look wrong.
 
-    Only images that pass --where and --has serve as neighbours.
+    Only images that pass --where, --has and --bbox serve as neighbours.
     """
     from ontolens.cli.evaluations import print_suggestions
 
     with opened(collection) as opened_collection:
         found = opened_collection.suggest(
-            prop, images or None, group=group, accept=accept, pixel_size=pixel_size, where=where_text(where), has=has
+            prop,
+            images or None,
+            group=group,
+            accept=accept,
+            pixel_size=pixel_size,
+            where=where_text(where),
+            has=has,
+            bbox=options.once("--bbox", bbox),
         )
     print_suggestions(found, format, is_accepting=accept is not None)

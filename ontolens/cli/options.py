@@ -33,6 +33,12 @@ Has = Annotated[
         metavar="PROP=VALUE", help="Such as view=dorsal, site!=A or 'depth>30'. Repeat it for and; a comma means or."
     ),
 ]
+Box = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--bbox", metavar="W,S,E,N", help="Only images centred in this box: in degrees, or the source's own x and y."
+    ),
+]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Stop a SPARQL query after this long.")]
 PixelSize = Annotated[float | None, typer.Option(metavar="M", help="The side of a pixel of these images, in metres.")]
 Study = Annotated[

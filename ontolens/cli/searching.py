@@ -28,9 +28,16 @@ class SparqlFormat(StrEnum):
 
 def search(
     collection: options.CollectionPath,
-    images: Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Image files, or names in the collection.")],
+    images: Annotated[
+        list[str] | None, typer.Argument(metavar="[IMAGE]...", help="Image files, or names in the collection.")
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X,Y", help="Start from the chip at this spot: in degrees, or the source's own x and y."),
+    ] = None,
     where: options.Where = None,
     has: options.Has = None,
+    bbox: options.Box = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many hits.")] = 10,
     combine: Annotated[bool, typer.Option("--combine", help="Rank once, by distance to the nearest IMAGE.")] = False,
     sheet: Annotated[
@@ -51,11 +58,14 @@ def search(
     """Find the images most like IMAGE among those that pass a filter."""
     from ontolens.cli.hits import print_hits
 
+    if bool(images) == bool(at):
+        raise OntolensError("Say what to search with in one way: an IMAGE, or a spot with --at X,Y.")
     if explain and format == Format.CSV:
         raise OntolensError("--explain does not fit in CSV. Use --format table or json.")
     with opened(collection) as opened_collection:
         found = opened_collection.search(
-            images,
+            images or None,
+            at=options.once("--at", at),
             k=k,
             combine=combine,
             plain=plain,
@@ -64,6 +74,7 @@ def search(
             pixel_size=pixel_size,
             where=options.where_text(where),
             has=has,
+            bbox=options.once("--bbox", bbox),
             timeout=timeout,
         )
         results = found if isinstance(found, list) else [found]

@@ -21,6 +21,15 @@ def add(
     descriptor: Annotated[str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels or deep.")] = "auto",
     pixel_size: options.PixelSize = None,
     scale: Annotated[str | None, typer.Option(metavar="linear|db|display", help="What the pixel values are.")] = None,
+    chip: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Cut each file into chips: 10m, or a number of pixels.")
+    ] = None,
+    overlap: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="How much of its side a chip shares with the next: 0.5 or 50%.")
+    ] = None,
+    layer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The array, or the XTF frequency, where a file has several.")
+    ] = None,
     key: options.Key = None,
     maps: options.Map = None,
     terms: options.Terms = None,
@@ -40,6 +49,9 @@ def add(
             descriptor=descriptor,
             pixel_size=pixel_size,
             scale=cast(Any, scale),
+            chip=chip,
+            overlap=overlap,
+            layer=layer,
             **reading,
         )
         print_report(report, format)
@@ -73,22 +85,24 @@ def remove(
     images: Annotated[list[str] | None, typer.Argument(metavar="[IMAGE]...", help="Names or paths.")] = None,
     where: options.Where = None,
     has: options.Has = None,
+    bbox: options.Box = None,
     source: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Take back what a file said, or another source in `info`.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before removing all that pass a filter.")] = False,
 ) -> None:
     """Remove images, or one file's annotations or judgments. No file is deleted."""
-    is_filtered = bool(where or has)
+    is_filtered = bool(where or has or bbox)
     if bool(images) + is_filtered + bool(source) != 1:
-        raise OntolensError("Say what to remove in one way: by naming images, with --has or --where, or with --source.")
+        raise OntolensError("Say what to remove in one way: by name, with --has, --where or --bbox, or with --source.")
     with opened(collection) as opened_collection:
         if source:
             count = opened_collection.withdraw(str(options.once("--source", source)))
             say(f"Withdrew {counted(count, 'value')}." + " Other files may say the same; see `info`." * (not count))
         else:
-            pattern = options.where_text(where)
-            if is_filtered and not yes and (count := len(opened_collection.names(where=pattern, has=has))):
+            pattern, box = options.where_text(where), options.once("--bbox", bbox)
+            if is_filtered and not yes and (count := len(opened_collection.names(where=pattern, has=has, bbox=box))):
                 typer.confirm(f"Remove {counted(count, 'image')} and their annotations?", abort=True, err=True)
-            say(f"Removed {counted(opened_collection.remove(*images or [], where=pattern, has=has), 'image')}.")
+            count = opened_collection.remove(*images or [], where=pattern, has=has, bbox=box)
+            say(f"Removed {counted(count, 'image')}.")
         warn(*opened_collection.outdated())

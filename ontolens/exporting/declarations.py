@@ -10,6 +10,7 @@ from ontology.terms import Kind, Term, Triple
 
 _BUILT_IN = tuple(f"<{namespace}" for namespace in (ns.RDF, ns.RDFS, ns.OWL, ns.XSD))
 _PROPERTY_KINDS = {ns.OBJECT_PROPERTY, ns.DATATYPE_PROPERTY, ns.ANNOTATION_PROPERTY}
+_DATATYPE = f"<{ns.RDFS}Datatype>"
 _BETWEEN_CLASSES = (ns.SUBCLASS_OF, f"<{ns.OWL}disjointWith>")
 _TO_CLASSES = (*_BETWEEN_CLASSES, ns.TYPE, f"<{ns.RDFS}domain>", f"<{ns.OWL}onClass>")
 _USES = f"""FROM triples WHERE predicate = (SELECT id FROM terms WHERE text = ?) AND active
@@ -30,9 +31,14 @@ def missing_declarations(view: View) -> Iterator[Triple]:
     for prop in view.reader.predicates():
         if is_undeclared(prop, _PROPERTY_KINDS):
             needed.setdefault(prop, _kind(view, prop, prop in restricted))
+    for prop, kind in ns.GEOMETRY_PROPERTIES.items():
+        if is_undeclared(prop, _PROPERTY_KINDS) and view.reader.value(f"SELECT 1 {_USES}", prop):
+            needed[prop] = kind
+    if ns.AS_WKT in needed and is_undeclared(ns.WKT_LITERAL, {_DATATYPE}):
+        needed[ns.WKT_LITERAL] = _DATATYPE
     classes = [each for predicate in _TO_CLASSES for each in ends("object", predicate)]
     classes += [each for predicate in _BETWEEN_CLASSES for each in ends("subject", predicate)]
-    needed = {term: ns.CLASS for term in classes if is_undeclared(term, {ns.CLASS, f"<{ns.RDFS}Datatype>"})} | needed
+    needed = {term: ns.CLASS for term in classes if is_undeclared(term, {ns.CLASS, _DATATYPE})} | needed
     return ((term, ns.TYPE, kind) for term, kind in needed.items())
 
 

@@ -18,9 +18,9 @@ from ontolens.storage.reader import Reader
 from ontolens.storage.records import SourceKind
 from ontology.terms import Triple
 
-_IMAGES = """SELECT text, content_hash, page, scale, reference, made_from
+_IMAGES = """SELECT text, content_hash, page, chip, scale, reference, made_from
     FROM images CROSS JOIN terms USING (id) LEFT JOIN vectors ON image = id"""
-_REMOVED = "SELECT text, name, content_hash, page FROM removed CROSS JOIN terms USING (id)"
+_REMOVED = "SELECT text, name, content_hash, page, chip FROM removed CROSS JOIN terms USING (id)"
 _NAMES = """SELECT id, text, name FROM (SELECT id, name FROM images UNION ALL SELECT id, name FROM removed)
     CROSS JOIN terms USING (id)"""
 
@@ -53,11 +53,11 @@ def document(view: View, folder: Path, inferred: bool) -> Iterator[Triple]:
 
 
 def _images(reader: Reader) -> Iterator[Triple]:
-    for image, digest, page, scale, reference, made_from in reader.rows(_IMAGES):
+    for image, digest, page, chip, scale, reference, made_from in reader.rows(_IMAGES):
         identity = {"contentHash": digest} if digest else {"vectorHash": made_from}
-        yield from described(image, None, **identity, page=page or None, scale=scale, reference=reference)
-    for image, name, digest, page in reader.rows(_REMOVED):
-        yield from described(image, "RemovedImage", name=name, contentHash=digest, page=page or None)
+        yield from described(image, None, **identity, page=page or None, window=chip, scale=scale, reference=reference)
+    for image, name, digest, page, chip in reader.rows(_REMOVED):
+        yield from described(image, "RemovedImage", name=name, contentHash=digest, page=page or None, window=chip)
 
 
 def _judgments(reader: Reader) -> Iterator[Triple]:

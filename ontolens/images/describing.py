@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from complexity.dynamic_range import Levels
 from ontolens.errors import OntolensError
-from ontolens.images.reading import UnreadableImageError, read_raster
+from ontolens.images.loading import read_image
+from ontolens.images.reading import UnreadableImageError
 from ontolens.images.workers import in_batches
 from ontolens.storage.records import VectorRecord
+from ontolens.storage.windows import Window
 from retrieval.descriptors import DESCRIPTORS
 from retrieval.descriptors.base import Descriptor, Vectors
 from retrieval.picture import Picture
@@ -23,6 +25,7 @@ class Job(NamedTuple):
     path: str
     """Absolute. Plain text is many times quicker to make and to send than a Path."""
     page: int
+    window: Window | None
     size: int
     levels: Levels | None
     zoom: float
@@ -82,7 +85,7 @@ def _describe_batch(descriptor: Descriptor, jobs: Sequence[Job]) -> list[tuple[J
     readable, prepared = [], []
     for job in jobs:
         try:
-            picture = read_raster(Path(job.path), job.page).picture(job.levels)
+            picture = read_image(Path(job.path), job.page, job.window).picture(job.levels)
         except UnreadableImageError as error:
             results.append((job, str(error)))
             continue

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from complexity.dynamic_range import Levels, likely_scale
+from complexity.dynamic_range import Levels, Scale, likely_scale
 from ontolens.errors import OntolensError
 from retrieval.picture import Mask, Picture, Pixels
 
@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from tifffile import TiffFile, TiffPage
 
 MAX_PIXELS = 150_000_000
+CUT_IT = ". Cut it with --chip"
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PPM", "JPEG2000")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ORIENTATION_TAG = 274
+_GEO_TAGS = (33550, 33922, 34264)  # The pixel scale, tie points and the transformation.
 _UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     2: np.fliplr,
     3: lambda values: np.rot90(values, 2),
@@ -42,6 +44,10 @@ class UnreadableImageError(OntolensError):
     """One file's fault, which need not stop the others."""
 
 
+class MissingExtraError(UnreadableImageError):
+    """The file needs a package that is not installed."""
+
+
 @dataclass(frozen=True)
 class Raster:
     """A page's values as the file has them: rows x columns, or rows x columns x 3."""
@@ -49,9 +55,11 @@ class Raster:
     values: np.ndarray
     valid: Mask | None
     name: str
+    is_chip: bool = False
+    """Then its source's levels decide how it is shown, and not its own values."""
 
     @cached_property
-    def _reals(self) -> Pixels:
+    def reals(self) -> Pixels:
         values = (np.abs(self.values) if np.iscomplexobj(self.values) else self.values).astype(np.float32)
         if self.valid is not None:
             values[~self.valid] = 0
@@ -62,46 +70,51 @@ class Raster:
         """Whole numbers from zero up are scaled for display, even if they are called decibels."""
         if self.values.dtype.kind not in "ui":
             return False
-        return bool(
-            np.can_cast(self.values.dtype, np.uint16) or (self._reals.min() >= 0 and self._reals.max() <= 65535)
-        )
+        return bool(np.can_cast(self.values.dtype, np.uint16) or (self.reals.min() >= 0 and self.reals.max() <= 65535))
 
     def _is_compressed_by(self, levels: Levels) -> bool:
-        return levels.scale == "linear" or not self._is_shown
+        return self.is_chip or levels.scale == "linear" or not self._is_shown
 
     def magnitudes(self) -> Pixels:
         """The values of the valid pixels."""
-        return (self._reals if self.valid is None else self._reals[self.valid]).ravel()
+        return (self.reals if self.valid is None else self.reals[self.valid]).ravel()
 
     def uncompressed(self, levels: Levels | None) -> Pixels | None:
         """Grey amplitudes before dynamic range compression; None if the file holds only what is displayed."""
         if levels is None or levels.scale == "display" or not self._is_compressed_by(levels):
             return None
-        return Picture(levels.amplitudes(self._reals)).grey
+        return Picture(levels.amplitudes(self.reals)).grey
 
     def picture(self, levels: Levels | None = None) -> Picture:
         """Integers are taken as they are displayed, unless `levels` says that they are linear amplitudes."""
-        values = self._reals
+        values = self.reals
         if levels is not None and self._is_compressed_by(levels):
             return Picture.masked(levels.apply(values), self.valid)
+        return Picture.masked(values / np.float32(self._white()), self.valid)
+
+    def levels_for_chips(self, scale: Scale | None) -> Levels | None:
+        """Those by which every chip is shown as `picture` would show these values. Plain 8 bits need none."""
+        if scale == "linear" or (scale and not self._is_shown):
+            return Levels.of(self.magnitudes(), scale)
+        white = self._white() if self.values.size else 255
+        return None if self.values.dtype == np.uint8 else Levels("display", float(white))
+
+    def _white(self) -> int:
         if not self._is_shown:
             likely = "linear" if np.iscomplexobj(self.values) else likely_scale(self.magnitudes())
             raise OntolensError(
                 f"{self.name} holds {self.values.dtype.name} values, which could be linear amplitude, decibels or"
                 f" display levels. Say which with --scale linear, db or display; they look like {likely}."
             )
-        return Picture.masked(values / np.float32(self._white()), self.valid)
-
-    def _white(self) -> int:
         if self.values.itemsize == 1:
             return 255
         # Cameras store 12 bits in 16. A dark 8-bit picture widened to 16 has only multiples of 257.
-        return 4095 if self._reals.max() <= 4095 and (self.values % 257).any() else 65535
+        return 4095 if self.reals.max() <= 4095 and (self.values % 257).any() else 65535
 
 
 def count_pages(path: Path) -> int:
     """Each page of a TIFF is an image, and so is each frame of an animation. Overviews are not."""
-    with _decoding(path):
+    with decoding(path):
         if _signature(path).startswith(_TIFF_SIGNATURES):
             with _open_tiff(path) as tiff:
                 return len(_tiff_pages(tiff))
@@ -109,48 +122,63 @@ def count_pages(path: Path) -> int:
             return 1 if image.format == "MPO" else int(getattr(image, "n_frames", 1))
 
 
+def is_georeferenced(path: Path, page: int) -> bool:
+    with decoding(path), _tiff_page(path, page) as found:
+        return found is not None and _has_geo_tags(found)
+
+
+def windowed_directory(path: Path, page: int) -> int | None:
+    """The page's place in its TIFF, if it is georeferenced or too large to decode whole."""
+    with decoding(path), _tiff_page(path, page) as found:
+        if found is not None and (_has_geo_tags(found) or found.imagewidth * found.imagelength > MAX_PIXELS):
+            return int(found.index)
+    return None
+
+
 def read_raster(path: Path, page: int = 0) -> Raster:
-    with _decoding(path):
+    with decoding(path):
         no_data, signature = None, _signature(path)
         if signature.startswith(_TIFF_SIGNATURES):
             with _open_tiff(path) as tiff:
                 chosen = _tiff_pages(tiff)[page]
-                _check_size(chosen.imagewidth, chosen.imagelength)
+                check_size(chosen.imagewidth, chosen.imagelength, advice=CUT_IT)
                 no_data = chosen.nodata if "GDAL_NODATA" in chosen.tags else None
                 if chosen.bitspersample > 8:  # Pillow would cut some of these to 8 bits.
-                    return _raster(*_deep_tiff(chosen), no_data, str(path))
+                    return masked_raster(*_deep_tiff(chosen), no_data, str(path))
                 page = chosen.index
         if _is_deep_colour_png(signature):
-            return _raster(*_deep_colour_png(path), None, str(path))
+            return masked_raster(*_deep_colour_png(path), None, str(path))
         # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles one that is to be turned.
         with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             if page:
                 image.seek(page)
-            return _raster(*_pillow_values(image), no_data, str(path))
+            return masked_raster(*_pillow_values(image), no_data, str(path))
 
 
 def raster_from_pillow(image: Image.Image) -> Raster:
-    with _decoding("The PIL image"):
-        return _raster(*_pillow_values(image), None, "The PIL image")
+    with decoding("The PIL image"):
+        return masked_raster(*_pillow_values(image), None, "The PIL image")
 
 
 @contextmanager
-def _decoding(name: object) -> Iterator[None]:
+def decoding(name: object) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
+    except UnreadableImageError:
+        raise
     except UnidentifiedImageError as error:
         raise UnreadableImageError(f"{name} is not an image, or is damaged.") from error
     except Exception as error:  # Decoders raise all kinds of error on damaged files.
         raise UnreadableImageError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _check_size(width: int, height: int) -> None:
-    if not 0 < width * height <= MAX_PIXELS:
-        raise ValueError(f"it has {width:,} x {height:,} pixels, and the limit is {MAX_PIXELS:,} in all")
+def check_size(width: int, height: int, most: int = MAX_PIXELS, advice: str = "") -> None:
+    if not 0 < width * height <= most:
+        raise ValueError(f"it has {width:,} x {height:,} pixels, and the limit is {most:,} in all{advice}")
 
 
-def _raster(values: np.ndarray, valid: Mask | None, no_data: float | None, name: str) -> Raster:
+def masked_raster(values: np.ndarray, valid: Mask | None, no_data: float | None, name: str) -> Raster:
     masks: list[Any] = [] if valid is None else [valid]
     if values.dtype.kind in "fc":
         masks.append(np.atleast_3d(np.isfinite(values)).all(axis=2))
@@ -166,7 +194,7 @@ def _is_grey(rgb: np.ndarray) -> bool:
 
 
 def _pillow_values(image: Image.Image) -> tuple[np.ndarray, Mask | None]:
-    _check_size(*image.size)
+    check_size(*image.size)
     image.load()  # Pillow turns a TIFF as it loads it, and finds a PNG's trailing EXIF.
     if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
         image = ImageOps.exif_transpose(image)
@@ -195,7 +223,7 @@ def _deep_colour_png(path: Path) -> tuple[np.ndarray, Mask | None]:
     from imagecodecs import png_decode
 
     with Image.open(path) as image:
-        _check_size(*image.size)
+        check_size(*image.size)
         orientation = image.getexif().get(_ORIENTATION_TAG, 1)
     values = _UPRIGHT.get(orientation, np.asarray)(png_decode(path.read_bytes()))
     return _without_alpha(values, values.shape[2] in (2, 4))
@@ -210,6 +238,19 @@ def _open_tiff(path: Path) -> "TiffFile":
     from tifffile import TiffFile
 
     return TiffFile(path)
+
+
+@contextmanager
+def _tiff_page(path: Path, page: int) -> Iterator["TiffPage | None"]:
+    if _signature(path).startswith(_TIFF_SIGNATURES):
+        with _open_tiff(path) as tiff:
+            yield _tiff_pages(tiff)[page]
+    else:
+        yield None
+
+
+def _has_geo_tags(page: "TiffPage") -> bool:
+    return any(tag in page.tags for tag in _GEO_TAGS)
 
 
 def _tiff_pages(tiff: "TiffFile") -> list["TiffPage"]:

@@ -11,8 +11,9 @@ from PIL import Image
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
-from ontolens.files import StrPath, located, replacing
-from ontolens.images.reading import UnreadableImageError, read_raster
+from ontolens.files import StrPath, replacing
+from ontolens.images.loading import read_record
+from ontolens.images.reading import UnreadableImageError
 from ontolens.searching.queries import outside_picture, record_of
 from ontolens.storage.records import ImageRecord
 from retrieval.picture import Picture
@@ -39,7 +40,7 @@ class Thumbnails:
         return None
 
     def kept(self, image: ImageRecord) -> bytes:
-        made_from = repr((image.content_hash, image.page, image.levels, self._dark, self._light))
+        made_from = repr((image.picture_key, self._dark, self._light))
         path = self._folder / f"{hashlib.sha256(made_from.encode()).hexdigest()[:32]}.png"
         with suppress(OSError):
             if (data := path.read_bytes()).endswith(_PNG_END):
@@ -53,7 +54,7 @@ class Thumbnails:
     def whole(self, image: ImageRecord) -> Picture:
         if image.path is None:
             raise UnreadableImageError(f"{image.name} is a vector, and has no image file.")
-        return read_raster(located(self._root, image.path), image.page or 0).picture(image.levels)
+        return read_record(self._root, image).picture(image.levels)
 
     def encoded(self, picture: Picture) -> bytes:
         shown = np.clip((picture.pixels - self._dark) / (self._light - self._dark), 0, 1)

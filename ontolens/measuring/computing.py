@@ -16,7 +16,8 @@ from complexity.metrics.scene import Scene
 from ontolens.adding.identity import has_changed
 from ontolens.cache.memo import Memo
 from ontolens.files import located
-from ontolens.images.reading import Raster, UnreadableImageError, read_raster
+from ontolens.images.loading import read_image
+from ontolens.images.reading import Raster, UnreadableImageError
 from ontolens.images.workers import in_batches
 from ontolens.progress import track
 from ontolens.storage.records import ImageRecord
@@ -78,7 +79,7 @@ def compute(recipe: Recipe, images: Sequence[ImageRecord], root: Path, cache: Pa
         found = Computed({image.id: np.frombuffer(data) for image in images if (data := kept.get(key(image)))}, [])
         missing, fresh = [image for image in images if image.id not in found.values], []
         work = partial(_compute_batch, recipe.function, root)
-        results = in_batches(work, missing, sum(image.size or 0 for image in missing))
+        results = in_batches(work, missing, sum(image.bytes_to_read for image in missing))
         for result, image in zip(track(results, len(missing), recipe.doing), missing, strict=True):
             if isinstance(result, str):
                 found.faults.append(result)
@@ -89,7 +90,7 @@ def compute(recipe: Recipe, images: Sequence[ImageRecord], root: Path, cache: Pa
                 memo.put(fresh)
                 fresh.clear()
         memo.put(fresh)
-    return found
+    return found._replace(faults=list(dict.fromkeys(found.faults)))  # A source's chips share theirs.
 
 
 def _compute_batch(
@@ -99,7 +100,7 @@ def _compute_batch(
     for image in images:
         path = located(root, str(image.path))
         try:
-            raster = read_raster(path, image.page or 0)
+            raster = read_image(path, image.page or 0, image.window)
             if has_changed(root, image):
                 raise UnreadableImageError(f"{path} has changed since it was added. Run `ontolens add`.")
             results.append(np.asarray(function(raster, image), np.float64).tobytes())

@@ -62,7 +62,7 @@ def measure(workspace: Workspace, edge_kernel: float | None, lacunarity_window: 
             writer.set_setting("metrics", setting)
         due = writer.unmeasured_images()
         values, faults = compute(of_scene(chosen), due, workspace.root, workspace.cache)
-        if faults and len(faults) == writer.image_count():
+        if faults and not values and len(due) == writer.image_count():
             raise OntolensError(listed(faults, "\n  "))
         methods = chosen.methods()
         rows = ((image, with_gaps(row)) for image, row in values.items())

@@ -110,6 +110,8 @@ def _groups(
     report.learned_from, report.groups = len(examples), int(groups.max()) + 1
     report.folds = min(FOLDS, report.groups)
     if report.groups < 2:
-        cause = "--group puts them all in one group" if grouping else "they are all copies of one"
+        cause = (
+            "--group puts them all in one group" if grouping else "they are all copies of one, or chips that overlap"
+        )
         raise OntolensError(f"No images can be held out to test the prediction, since {cause}.")
     return groups

@@ -15,6 +15,7 @@ from ontolens.restoring.marks import Marks
 from ontolens.restoring.nodes import Nodes
 from ontolens.restoring.statements import Statements
 from ontolens.storage.records import ImageRecord
+from ontolens.storage.windows import WINDOW_PATTERN
 from ontology import namespaces as ns
 from ontology.terms import Term, Triple, is_image
 
@@ -61,8 +62,9 @@ class ExportFile:
             node, "reference", lambda value: type(value) is float and (value > 0 or scale == "db")
         )
         page = nodes.whole(node, "page", 0) if digest else None
+        chip = nodes.text(node, "window", WINDOW_PATTERN, None) if digest else None
         where = (path and self._stored(path), page, None, None)
-        return ImageRecord(0, nodes.text(node, name, _NAME), *where, digest, size, scale, reference)
+        return ImageRecord(0, nodes.text(node, name, _NAME), *where, digest, size, scale, reference, chip)
 
     def _setting(self, node: Term) -> tuple[str, Any]:
         key, value = self._nodes.text(node, "name"), self._nodes.json(node)

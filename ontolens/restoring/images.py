@@ -25,12 +25,12 @@ _VECTOR = """SELECT made_from, dark, light, vectors.data, extras.data FROM vecto
     WHERE image = ?"""
 
 _CLUES: list[Callable[[ImageRecord], object]] = [
-    lambda image: (image.name, image.content_hash, image.page),
-    lambda image: image.content_hash and image.path and (image.content_hash, image.page, image.path),
-    lambda image: image.content_hash and (image.content_hash, image.page, PurePosixPath(image.name).name),
-    lambda image: image.content_hash and (image.content_hash, image.page),
-    lambda image: image.name,
-    lambda image: image.path and (image.path, image.page),
+    lambda image: (image.name, image.content),
+    lambda image: image.content_hash and image.path and (image.content, image.path),
+    lambda image: image.content_hash and (image.content, PurePosixPath(image.name).name),
+    lambda image: image.content_hash and image.content,
+    lambda image: (image.name, image.chip),
+    lambda image: image.path and (image.path, image.page, image.chip),
 ]
 
 
@@ -93,13 +93,13 @@ class Images:
 
     def _keep_removed(self, node: Term, image: ImageRecord) -> int:
         """Its judgments and marks wait for it, as they did where they came from."""
-        writer, facts = self._writer, (image.name, image.content_hash, image.page)
-        sql = "SELECT id FROM removed WHERE name = ? AND content_hash IS ? AND page IS ?"
+        writer, facts = self._writer, (image.name, *image.content)
+        sql = "SELECT id FROM removed WHERE name = ? AND content_hash IS ? AND page IS ? AND chip IS ?"
         if known := writer.value(sql, *facts):
             return int(known)
         while writer.image_of(node) or writer.value("SELECT 1 FROM removed WHERE id = ?", writer.intern(node)):
             node = f"{node[:-1]}?removed>"
-        writer.rows("INSERT INTO removed VALUES (?, ?, ?, ?)", writer.intern(node), *facts)
+        writer.rows("INSERT INTO removed VALUES (?, ?, ?, ?, ?)", writer.intern(node), *facts)
         return writer.intern(node)
 
     def altered(self) -> set[Term]:

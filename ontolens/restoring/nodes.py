@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ontolens.errors import OntolensError
 from ontolens.exporting.bookkeeping import NODES, OLX, olx
+from ontolens.storage.geometry import is_geometry
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.terms import Term, Triple, is_image
@@ -31,6 +32,8 @@ class Nodes:
         own, nodes = f"<{OLX}", (f"<{OLX}", f"<{NODES}")
         for triple in triples:
             subject, predicate, value = triple
+            if _is_placing(subject, predicate, value):
+                continue
             if predicate == ns.TYPE and (value.startswith(own) or value == ns.IMAGE):
                 self._of_kind[value][subject] = None
             elif (
@@ -92,6 +95,13 @@ class Nodes:
             return json.loads(self.text(node, "json"))
         except (json.JSONDecodeError, RecursionError) as error:
             raise self.fault(f"the olx:json of {node} is not JSON") from error
+
+
+def _is_placing(subject: Term, predicate: Term, value: Term) -> bool:
+    """Where an image lies is for `add` to read from its file."""
+    if predicate in ns.GEOMETRY_PROPERTIES:
+        return is_geometry(subject) or is_geometry(value)
+    return predicate in ns.POSITION or (value == ns.NAMED_INDIVIDUAL and is_geometry(subject))
 
 
 @cache

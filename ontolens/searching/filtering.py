@@ -12,6 +12,7 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.python_values import plain
 from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Condition, HasArgument, parse_conditions
+from ontolens.searching.places import Coordinates, box_conditions, refuse_mixed_systems
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.sparql.column import Bits, Mask, packed
@@ -29,6 +30,8 @@ class FilterOptions(TypedDict, total=False):
     """A SPARQL graph pattern over ?image, or a whole SELECT."""
     has: HasArgument | None
     """Conditions such as "view=dorsal" or "depth>30", or a value or list of values for each property."""
+    bbox: Coordinates | None
+    """West, south, east and north: in degrees, or else in the sources' own coordinates."""
     bind: Mapping[str, object] | None
     """Values for variables in `where`."""
     timeout: float
@@ -61,7 +64,8 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     mentioned: list[Term] = []
     notes: list[str] = []
     where, bound = None, bindings(options.get("bind"))
-    conditions = parse_conditions(view, options.get("has") or ())
+    boxed = [] if (box := options.get("bbox")) is None else box_conditions(view, box)
+    conditions = parse_conditions(view, options.get("has") or ()) + boxed
     for condition in conditions:
         parts.append((condition.text, Evaluator(view, {}, strict=False).bits(condition.plan), condition.hint))
         mentioned.append(condition.prop)
@@ -80,6 +84,7 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     for _, passed, _ in parts:
         bits = bits & passed
     candidates = Candidates(bits, view.row_count) if parts else view.all_candidates
+    refuse_mixed_systems(view, boxed, candidates)
     for prop in mentioned:
         is_image_property = view.holder_count(prop) if prop in view.predicates else prop in view.lexicon.properties
         if is_image_property and view.holder_count(prop) < total:
@@ -169,6 +174,7 @@ def _why_none(view: View, parts: list[tuple[str, Bits, str]], mentioned: list[Te
 def _holdings(view: View, prop: Term) -> str:
     column, lexicon = view.column(prop), view.lexicon
     if column.is_number.all():
-        return f"{lexicon.heading(prop)} runs from {column.numbers.min():g} to {column.numbers.max():g}."
+        form = ".10g" if prop in ns.POSITION else "g"
+        return f"{lexicon.heading(prop)} runs from {column.numbers.min():{form}} to {column.numbers.max():{form}}."
     values = sorted(each if terms.is_literal(each) else lexicon.compact(each) for each in view.values(prop))
     return f"{lexicon.heading(prop)} has the values {listed(values, most=8)}."

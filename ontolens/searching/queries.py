@@ -11,10 +11,10 @@ import numpy as np
 from complexity.dynamic_range import Levels
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
-from ontolens.files import StrPath, content_hash, located
+from ontolens.files import StrPath, content_hash
 from ontolens.names import Names
 from ontolens.searching.hits import QueryImage
-from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
+from ontolens.storage.records import GIVEN_VECTORS, ImageRecord, is_survey_file
 from retrieval.index import Floats
 
 if TYPE_CHECKING:
@@ -36,15 +36,14 @@ class Query(NamedTuple):
 
 
 def image_queries(view: View, images: Sequence[ImageArgument], pixel_size: float | None) -> list[Query]:
-    reader, queries = view.reader, []
-    for image in images:
-        if record := record_of(view, image):
-            queries.append(
-                Query(QueryImage(record.name, record), reader.matrix([record.id])[0], reader.row_of(record.id))
-            )
-        else:
-            queries.append(_outside_query(view, image, pixel_size))
-    return queries
+    return [
+        stored_query(view, record) if (record := record_of(view, image)) else _outside_query(view, image, pixel_size)
+        for image in images
+    ]
+
+
+def stored_query(view: View, record: ImageRecord) -> Query:
+    return Query(QueryImage(record.name, record), view.reader.matrix([record.id])[0], view.reader.row_of(record.id))
 
 
 def record_of(view: View, image: ImageArgument) -> ImageRecord | None:
@@ -106,11 +105,11 @@ def own_descriptor(view: View) -> "Descriptor":
 
 def levels_for(raster: "Raster", like: ImageRecord | None, root: Path) -> Levels | None:
     """Beside a collection of deeper files, an 8-bit picture is a copy made for display."""
-    from ontolens.images.reading import read_raster
+    from ontolens.images.loading import read_record
 
     if not (like and like.path and like.levels):
         return None
-    is_copy = raster.values.itemsize == 1 and read_raster(located(root, like.path), like.page or 0).values.itemsize > 1
+    is_copy = raster.values.itemsize == 1 and read_record(root, like).values.itemsize > 1
     return None if is_copy else like.levels
 
 
@@ -125,6 +124,11 @@ def read_outside(image: object) -> tuple[str, "Raster"]:
         raise OntolensError(
             f"A query is a name, a path or a PIL image, not {type(image).__name__}. For a vector, use vector=."
         )
+    if is_survey_file(os.fspath(image)):
+        from ontolens.survey.opening import choose_layer, open_source
+
+        source = open_source(Path(image), choose_layer(Path(image), None)[0])
+        return os.fspath(image), source.read(source.whole)
     if (pages := count_pages(Path(image))) > 1:
         raise OntolensError(f"{image} has {pages} pages. Save the one to search with as a file of its own.")
     return os.fspath(image), read_raster(Path(image))

@@ -11,9 +11,12 @@ from ontolens.searching.filtering import Selection
 from ontolens.searching.hits import Hit, Hits, shown_annotations
 from ontolens.searching.queries import Query
 from ontolens.storage.records import tie_break
+from ontology.namespaces import GROUND_RANGE, POSITION
 from retrieval import index
 
 _NAMES = "SELECT name, images.path FROM json_each(?) j CROSS JOIN images ON images.id = j.value"
+
+_COORDINATES = set(POSITION) - {GROUND_RANGE}
 
 
 class Ranking(NamedTuple):
@@ -52,6 +55,7 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], how: Ran
     learned_by = view.learned_by if space.is_learned else []
     query_images = [query.image for query in queries]
     details = {heading for prop, heading in view.details.items() if prop not in selection.mentioned}
+    details.update(view.lexicon.heading(prop) for prop in _COORDINATES if prop not in selection.mentioned)
     notes = selection.notes + only_itself
     if simulated := [each for each in view.simulated_scores if each not in details]:
         notes.append(f"From simulated data: {', '.join(simulated)}.")

@@ -16,7 +16,7 @@ from ontolens.storage.latest import Latest
 from ontolens.storage.records import ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
 from ontology.hierarchy import HIERARCHY_PREDICATES, Hierarchy
 from ontology.lexicon import Lexicon
-from ontology.namespaces import FILE_PATH, IMAGE, NAME, PREFIXES
+from ontology.namespaces import FILE_PATH, GEOMETRIES, GEOMETRY_PROPERTIES, IMAGE, NAME, PREFIXES
 from ontology.terms import Kind, Term, Triple
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -32,7 +32,8 @@ _IN_ROWS = "json_each(?) j CROSS JOIN vectors ON row = j.value CROSS JOIN images
 _ANNOTATIONS = f"""SELECT subject, p.text, o.text FROM json_each(?) j CROSS JOIN triples ON subject = j.value {_AS_TEXT}
     WHERE active AND {_ASSERTED} AND object IS NOT (SELECT id FROM terms WHERE text = '{IMAGE}')
     AND predicate IS NOT (SELECT id FROM terms WHERE text = '{NAME}')
-    AND predicate IS NOT (SELECT id FROM terms WHERE text = '{FILE_PATH}')"""
+    AND predicate IS NOT (SELECT id FROM terms WHERE text = '{FILE_PATH}')
+    AND o.text NOT GLOB '<{GEOMETRIES}*'"""
 _INFERRED_ANNOTATIONS = _ANNOTATIONS.replace(_ASSERTED, f"NOT {_ASSERTED}")
 
 _lexicon = Latest[Lexicon]()
@@ -134,7 +135,7 @@ class Reader:
         return Hierarchy(self.rows(sql, as_json(HIERARCHY_PREDICATES)))
 
     def annotations(self, images: Iterable[int], *, inferred: bool = False) -> dict[int, dict[Term, list[Term]]]:
-        """The asserted values, or else the inferred ones, of each image, less its name, path and being an image."""
+        """The asserted values, or else the inferred ones, of each image, less its name, path, geometry and class."""
         found: dict[int, dict[Term, list[Term]]] = {image: {} for image in images}
         sql = _INFERRED_ANNOTATIONS if inferred else _ANNOTATIONS
         for image, predicate, value in self.rows(sql, as_json(found)).fetchall():
@@ -174,7 +175,9 @@ class Reader:
         return set(self.values(sql, *source))
 
     def predicates(self) -> list[Term]:
-        return self.values("SELECT text FROM predicates CROSS JOIN terms USING (id)")
+        """Less those that hold geometry, of which no two things share a value."""
+        found = self.values("SELECT text FROM predicates CROSS JOIN terms USING (id)")
+        return [each for each in found if each not in GEOMETRY_PROPERTIES]
 
     def is_value(self, term: Term) -> bool:
         return bool(
@@ -249,19 +252,41 @@ class Reader:
         return dict(self.rows("SELECT id, name FROM removed"))
 
     def images_at(self, path: str) -> list[ImageRecord]:
-        return self._images("images WHERE path = ? ORDER BY page", path)
+        return self._images("images WHERE path = ? ORDER BY page, id", path)
+
+    def chips_at(self, path: str, corner: str) -> list[ImageRecord]:
+        """Those whose window starts at `row,column`: one for each page."""
+        starts = "coalesce(chip, '') > ?2 || ',' AND coalesce(chip, '') < ?2 || '-'"
+        pages = "WITH RECURSIVE found (page) AS (SELECT max(page) FROM images WHERE path = ?1"
+        pages += " UNION ALL SELECT page - 1 FROM found WHERE page > 0) SELECT page FROM found"
+        return self._images(f"images WHERE path = ?1 AND page IN ({pages}) AND {starts}", path, corner)
 
     def image_in_folder(self, folder: str) -> ImageRecord | None:
+        """One that has its levels and its pixel size from the user, and not from a source."""
         prefix = f"{folder}/" if folder else ""
         inside = "path > ?1 AND path < ?1 || char(0x10FFFF) AND NOT instr(substr(path, length(?1) + 1), '/')"
-        return next(iter(self._images(f"images WHERE {inside} LIMIT 1", prefix)), None)
+        return next(
+            iter(self._images(f"images WHERE {inside} AND coalesce(chip, location) IS NULL LIMIT 1", prefix)), None
+        )
 
     def count_with(self, predicate: Term) -> int:
         """The number of values in force."""
         return int(self.value(f"SELECT count(*) FROM triples WHERE {_PREDICATE} AND active", predicate))
 
-    def images_with_content(self, content_hash: str) -> list[ImageRecord]:
-        return self._images("images WHERE content_hash = ?", content_hash)
+    def copies_of(self, image: ImageRecord) -> list[ImageRecord]:
+        """It is among them."""
+        return self._images("images WHERE content_hash = ? AND page IS ? AND chip IS ?", *image.content)
+
+    def paths_with_content(self, content_hash: str) -> list[str]:
+        return self.values(
+            "SELECT path FROM images WHERE content_hash = ? GROUP BY path ORDER BY min(id)", content_hash
+        )
+
+    def paths_named(self, name: str) -> list[str | None]:
+        """Of the image of this name, and of the chips of a source of this name."""
+        sql = """SELECT path FROM images WHERE name = ?1
+            UNION SELECT path FROM images WHERE name > ?1 || '@' AND name < ?1 || '@:'"""
+        return self.values(sql, name)
 
     def image_named(self, name: str) -> ImageRecord | None:
         return next(iter(self._images("images WHERE name = ?", name)), None)
@@ -275,6 +300,11 @@ class Reader:
         """The images whose name, less its extension and in any letter case, ends in these components."""
         key = lookup_key(stem)
         return self._images("images WHERE lookup >= ? AND lookup < ?", key, key[:-1] + chr(ord("/") + 1))
+
+    def chips_ending(self, stem: str) -> list[ImageRecord]:
+        """The chips of the sources whose name has this last component, less its extension and in any letter case."""
+        key = lookup_key(stem)[:-1]
+        return self._images("images WHERE lookup > ?1 || '@' AND lookup < ?1 || '@:' AND chip IS NOT NULL", key)
 
     def names_near(self, stem: str, count: int) -> list[str]:
         """Names that sort close to this one."""

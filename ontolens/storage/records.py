@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from complexity.dynamic_range import Levels, Scale
+from ontolens.storage.windows import Place, Window, without_chip_mark
 
 IMAGE_SUFFIXES = frozenset({"bmp", "gif", "jp2", "jpeg", "jpg", "pbm", "pgm", "png", "ppm", "tif", "tiff", "webp"})
+SURVEY_SUFFIXES = frozenset({"h5", "hdf5", "mat", "npy", "xtf"})
 
 GIVEN_VECTORS = "given"  # In place of a descriptor's name, in a collection of the user's own vectors.
 
@@ -67,6 +69,38 @@ class ImageRecord(NamedTuple):
     pixel_size: float | None = None
     scale: Scale | None = None
     reference: float | None = None
+    chip: str | None = None
+    """The text of `window`."""
+    location: str | None = None
+    """The text of `place`."""
+
+    @property
+    def window(self) -> Window | None:
+        """None for an image that is a whole page."""
+        return Window.parse(self.chip) if self.chip else None
+
+    @property
+    def place(self) -> Place | None:
+        return Place.parse(self.location) if self.location else None
+
+    @property
+    def source_name(self) -> str:
+        return without_chip_mark(self.name) if self.chip else self.name
+
+    @property
+    def file_name(self) -> str:
+        """Its name, less what tells it from the file's other images."""
+        return self.source_name.removesuffix(f"#{(self.page or 0) + 1}")
+
+    @property
+    def content(self) -> tuple[str | None, int | None, str | None]:
+        """What it has in common with its copies, and with nothing else."""
+        return self.content_hash, self.page, self.chip
+
+    @property
+    def bytes_to_read(self) -> int:
+        """Roughly."""
+        return window.height * window.width if (window := self.window) else self.size or 0
 
     @property
     def levels(self) -> Levels | None:
@@ -75,7 +109,8 @@ class ImageRecord(NamedTuple):
     @property
     def picture_key(self) -> str:
         """All that decides the image's pixels."""
-        return f"{self.content_hash} {self.page} {self.scale} {self.reference}"
+        key = f"{self.content_hash} {self.page} {self.scale} {self.reference}"
+        return f"{key} {self.chip}" if self.chip else key
 
 
 class VectorRecord(NamedTuple):
@@ -87,10 +122,17 @@ class VectorRecord(NamedTuple):
 
 
 def without_suffix(name: str) -> str:
-    """A name without its image extension. A page number, as in `stack.tif#2`, stays."""
+    """A name without its image extension. A page or a window, as in `stack.tif#2` or `mosaic.tif@0,40`, stays."""
     stem, dot, ending = name.rpartition(".")
-    suffix, mark, page = ending.partition("#")
-    return stem + mark + page if dot and suffix.lower() in IMAGE_SUFFIXES else name
+    suffix = without_chip_mark(ending).partition("#")[0]
+    is_known = suffix.lower() in IMAGE_SUFFIXES or suffix.lower() in SURVEY_SUFFIXES
+    return stem + ending[len(suffix) :] if dot and is_known else name
+
+
+def is_survey_file(name: str) -> bool:
+    """Whether it is that of a recording or of arrays."""
+    _, dot, suffix = name.rpartition(".")
+    return bool(dot) and suffix.lower() in SURVEY_SUFFIXES
 
 
 def short_name(name: str) -> str:

@@ -45,17 +45,19 @@ CREATE TABLE images (
     id INTEGER PRIMARY KEY,  -- The id of the image's term.
     name TEXT NOT NULL UNIQUE,
     path TEXT,  -- This and the rest are NULL for a vector that has no file.
-    page INTEGER,
+    page INTEGER,  -- In a survey file, the layer.
     size INTEGER,
     modified INTEGER,
     content_hash TEXT,
     pixel_size REAL,
     scale TEXT,
     reference REAL,
+    chip TEXT,  -- A chip's window on its page: row, column, height and width.
+    location TEXT,  -- Where it lies on the ground, as JSON.
     lookup TEXT NOT NULL  -- The name's components in reverse, so that a shortened name is a prefix.
 );
-CREATE UNIQUE INDEX images_by_file ON images (path, page) WHERE path IS NOT NULL;
-CREATE INDEX images_by_content ON images (content_hash) WHERE content_hash IS NOT NULL;
+CREATE UNIQUE INDEX images_by_file ON images (path, page, coalesce(chip, '')) WHERE path IS NOT NULL;
+CREATE INDEX images_by_content ON images (content_hash, page, chip) WHERE content_hash IS NOT NULL;
 CREATE INDEX images_by_lookup ON images (lookup);
 
 -- A row number is never used twice and its vector never changes, so the cache only ever appends.
@@ -134,5 +136,5 @@ CREATE TABLE marks (
 ) WITHOUT ROWID;
 
 -- Judged or marked images that were removed. Their judgments and marks count again if they come back.
-CREATE TABLE removed (id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT, page INTEGER);
-CREATE INDEX removed_by_content ON removed (coalesce(content_hash, name));
+CREATE TABLE removed (id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT, page INTEGER, chip TEXT);
+CREATE INDEX removed_by_content ON removed (coalesce(content_hash, name), page, chip);

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ontolens.storage.derived import Derived
+from ontolens.storage.geometry import geometry_nodes, is_geometry, place_triples
 from ontolens.storage.inferring import Inference
 from ontolens.storage.inserting import insert
 from ontolens.storage.marks import MARKED_IMAGES, MarkBook
@@ -24,6 +25,7 @@ from ontology.terms import Kind, Term, Triple
 JUDGED_IMAGES = f"SELECT left_image FROM judgments UNION SELECT right_image FROM judgments UNION {MARKED_IMAGES}"
 
 _TERMS_AT_ONCE = 20_000
+_PLACES_AT_ONCE = 10_000
 
 
 class Writer(Reader):
@@ -70,7 +72,7 @@ class Writer(Reader):
         self._ids.update((batch[place], number) for place, number in self.rows(sql, as_json(batch)))
         if new := [term for term in batch if term not in self._ids]:
             numbered = list(enumerate(new, self.value("SELECT coalesce(max(id), 0) + 1 FROM terms")))
-            rows = ((number, term, *terms.classify(term)) for number, term in numbered)
+            rows = ((number, term, *_classify(term)) for number, term in numbered)
             insert(self.connection, "INSERT OR FAIL INTO terms", rows)
             self._ids.update((term, number) for number, term in numbered)
 
@@ -121,9 +123,8 @@ class Writer(Reader):
     def put_images(self, records: Iterable[ImageRecord]) -> list[int]:
         """Store new or changed images, and give their ids. An image keeps its IRI when it is renamed."""
         records = list(records)
-        earlier = {
-            each.id: (each.picture_key, each.pixel_size) for each in self.images_by_id(each.id for each in records)
-        }
+        before = self.images_by_id(each.id for each in records)
+        earlier = {each.id: (each.picture_key, each.pixel_size) for each in before}
         self._derived.redrawn.update(
             each.id for each in records if each.id and earlier.get(each.id) != (each.picture_key, each.pixel_size)
         )
@@ -147,7 +148,22 @@ class Writer(Reader):
         values: dict[tuple[int, int], tuple[int, ...]] = {(image, kind): (image_class,) for image in ids}
         values |= {key: (id_of[term],) if term else () for key, term in literals.items()}
         self.state(Source(SourceKind.IMAGES), values)
+        locations = {each.id: each.location for each in before}
+        moved = [(image, record) for image, record in numbered if record.location != locations.get(image)]
+        self._forget_places([image for image, _ in moved if locations.get(image)])
+        for start in range(0, len(moved), _PLACES_AT_ONCE):
+            places = {image: record.place for image, record in moved[start : start + _PLACES_AT_ONCE]}
+            iris = self.texts(places)
+            triples = (each for image, place in places.items() if place for each in place_triples(iris[image], place))
+            self.add(Source(SourceKind.IMAGES), triples)
         return ids
+
+    def _forget_places(self, images: list[int]) -> None:
+        if images:
+            nodes = [node for iri in self.texts(images).values() for node in geometry_nodes(iri)]
+            self._statements.forget(self.values(f"SELECT id FROM terms WHERE text {IN_LIST}", as_json(nodes)))
+            properties = list(map(self.intern, ns.POSITION))
+            self.state(Source(SourceKind.IMAGES), {(image, prop): () for image in images for prop in properties})
 
     def _image_ids(self, records: Sequence[ImageRecord]) -> list[int]:
         may_return = self.value("SELECT 1 FROM removed")
@@ -158,8 +174,9 @@ class Writer(Reader):
 
     def _returning_id(self, record: ImageRecord) -> int | None:
         """An image that was removed is known again by its content, and gets its judgments and marks back."""
-        sql = "SELECT id FROM removed WHERE coalesce(content_hash, name) = ? AND page IS ? ORDER BY name != ?"
-        image: int | None = self.value(sql, record.content_hash or record.name, record.page, record.name)
+        sql = """SELECT id FROM removed WHERE coalesce(content_hash, name) = ? AND page IS ? AND chip IS ?
+            ORDER BY name != ?"""
+        image: int | None = self.value(sql, record.content_hash or record.name, record.page, record.chip, record.name)
         if image:
             self.rows("DELETE FROM removed WHERE id = ?", image)
             self._derived.came_or_went.add(image)
@@ -196,6 +213,8 @@ class Writer(Reader):
 
     def remove_images(self, images: Iterable[int]) -> None:
         if ids := list(images):
+            sql = f"SELECT id FROM images WHERE id {IN_LIST} AND location IS NOT NULL"
+            self._forget_places(self.values(sql, as_json(ids)))
             self._statements.forget(ids)
             self._derived.came_or_went.update(ids)
             self._keep_judgments_of(ids)
@@ -207,12 +226,10 @@ class Writer(Reader):
         judged = set(self.values(JUDGED_IMAGES))
         heirs, going = {}, set(leaving)
         for image in self.images_by_id(judged & going):
-            copies = self.images_with_content(image.content_hash) if image.content_hash else []
-            if staying := [each.id for each in copies if each.page == image.page and each.id not in going]:
+            if staying := [each.id for each in self.copies_of(image) if each.id not in going]:
                 heirs[image.id] = staying[0]
             else:
-                row = (image.id, image.name, image.content_hash, image.page)
-                self.rows("INSERT INTO removed VALUES (?, ?, ?, ?)", *row)
+                self.rows("INSERT INTO removed VALUES (?, ?, ?, ?, ?)", image.id, image.name, *image.content)
         for side in ("left_image", "right_image") if heirs else ():
             sql = f"UPDATE judgments SET {side} = j.value FROM json_each(?) j WHERE {side} = CAST(j.key AS INTEGER)"
             self.rows(sql, json.dumps(heirs))
@@ -245,6 +262,11 @@ class Writer(Reader):
         sources = [self._source_id(Source(kind)) for kind in (SourceKind.DEFINITIONS, SourceKind.INFERENCE)]
         while unused := self.values(sql, *sources):
             self._statements.forget(unused)
+
+
+def _classify(term: Term) -> tuple[Kind, float | None]:
+    """A geometry counts as no resource, which keeps it out of the lexicon and out of inference."""
+    return (Kind.OTHER, None) if is_geometry(term) else terms.classify(term)
 
 
 def _iri(name: str) -> Term:

@@ -22,8 +22,8 @@ def counts(report):
 @pytest.fixture
 def described(monkeypatch):
     """The names of the files that were decoded for describing."""
-    names, read = [], describing.read_raster
-    monkeypatch.setattr(describing, "read_raster", lambda path, page: names.append(path.name) or read(path, page))
+    names, read = [], describing.read_image
+    monkeypatch.setattr(describing, "read_image", lambda path, *part: names.append(path.name) or read(path, *part))
     return names
 
 
@@ -233,15 +233,15 @@ def test_an_outside_copy_of_an_8_bit_image_is_at_distance_zero_on_any_scale(chip
 def test_an_interrupted_add_stores_nothing_and_resumes(collection, described, monkeypatch):
     for seed in range(100):
         save_noise(f"chips/{seed}.png", seed)
-    read = describing.read_raster
+    read = describing.read_image
 
-    def interrupted(path, page):
+    def interrupted(path, *part):
         if len(described) == 90:
             raise KeyboardInterrupt
-        return read(path, page)
+        return read(path, *part)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(describing, "read_raster", interrupted)
+        patch.setattr(describing, "read_image", interrupted)
         collection.add("chips")
     assert len(collection) == 0
     described.clear()

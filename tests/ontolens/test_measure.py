@@ -21,8 +21,8 @@ def metrics_of(collection, image):
 
 @pytest.fixture
 def read(monkeypatch):
-    names, original = [], computing.read_raster
-    monkeypatch.setattr(computing, "read_raster", lambda path, page: names.append(path.name) or original(path, page))
+    names, original = [], computing.read_image
+    monkeypatch.setattr(computing, "read_image", lambda path, *part: names.append(path.name) or original(path, *part))
     return names
 
 
@@ -119,15 +119,15 @@ def test_an_unreadable_file_is_named_and_the_others_are_measured(chips, cli):
 
 def test_an_interrupted_run_stores_nothing_and_resumes(chips, read, monkeypatch):
     monkeypatch.setattr(computing, "_KEPT_AT_ONCE", 1)
-    original = computing.read_raster
+    original = computing.read_image
 
-    def interrupted(path, page):
+    def interrupted(path, *part):
         if path.name == "d.png":
             raise KeyboardInterrupt
-        return original(path, page)
+        return original(path, *part)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(computing, "read_raster", interrupted)
+        patch.setattr(computing, "read_image", interrupted)
         chips.measure()
     assert values_of(chips, "ol:entropy") == {}
     read.clear()

@@ -1,0 +1,1 @@
+"""Survey files: mosaics, side-scan recordings and arrays, read window by window and placed on the ground."""
