@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 import pyoxigraph
 from pyoxigraph import RdfFormat
 
-from ontology import xml_files
+from ontology import rdf_limits, xml_files
 from ontology.errors import OntologyError
 from ontology.namespaces import OWL, PREFIXES, TYPE
 from ontology.terms import Term, Triple, lexical
@@ -80,6 +80,7 @@ def read_rdf(path: Path, blank_prefix: str = "b") -> RdfFile:
 
 
 def _read(path: Path) -> RdfFile:
+    rdf_limits.check_size(path)
     with path.open("rb") as file:
         start = file.read(_OPENING_BYTES)
     is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -94,8 +95,10 @@ def _read(path: Path) -> RdfFile:
         raise LineError(1, "it is in UTF-16. Save it as UTF-8")
     if _JSON.match(opening) or suffix in (".json", ".jsonld"):
         syntax = RdfFormat.JSON_LD
+        rdf_limits.check_json(path)
     else:  # TriG includes Turtle, which includes N-Triples.
         syntax = RdfFormat.N_QUADS if suffix == ".nq" else RdfFormat.TRIG
+        rdf_limits.check_turtle(path)
     header = _BUILT_IN_PREFIXES if syntax == RdfFormat.TRIG else b""
     with path.open("rb") as file:
         first = file.seek(len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8))
@@ -124,6 +127,7 @@ def _read_xml(path: Path) -> RdfFile:
     if outline.root == f"{OWL}Ontology":
         from ontology.owl_xml import OwlXml
 
+        rdf_limits.check_nesting(outline.depth)
         ontology = OwlXml(path, outline.lines)
         if left_out := ", ".join(f"{name} ({count:,})" for name, count in ontology.left_out.items()):
             notes.append(f"Not loaded from OWL/XML: {left_out}. Save the file as Turtle or RDF/XML to keep those.")

@@ -113,10 +113,15 @@ def where_text(values: list[str] | None) -> str | None:
 
 def query_text(argument: str) -> str:
     """The query in a file, or else the argument itself."""
+    from ontology.sparql.tokens import MAX_LENGTH
+
     if any(character in argument for character in "?${\n"):
         return argument
     try:
-        return Path(argument).read_text(encoding="utf-8-sig")
+        with Path(argument).open(encoding="utf-8-sig") as file:
+            if len(text := file.read(MAX_LENGTH + 1)) > MAX_LENGTH:
+                raise OntolensError(f"{argument} has more than {MAX_LENGTH:,} characters, the limit for a query.")
+            return text
     except UnicodeError as error:
         raise OntolensError(f"{argument} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from ontolens.errors import OntolensError
+from ontolens.tables import limits
 from ontolens.tables.formulas import unescape
 from ontology.lexicon import did_you_mean, fold
 
@@ -40,7 +42,14 @@ class Table:
         return [row[column] for row in self.rows]
 
     def columns_headed(self, header: str) -> list[int]:
-        return [column for column, each in enumerate(self.header) if fold(each) == fold(header)]
+        return list(self._columns.get(fold(header), ()))
+
+    @cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for column, each in enumerate(self.header):
+            found.setdefault(fold(each), []).append(column)
+        return found
 
     def column(self, header: str) -> int:
         if not (found := self.columns_headed(header)):
@@ -84,22 +93,27 @@ def as_cell(value: object) -> str:
 def _workbook(path: Path) -> dict[str, list[_Row]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    limits.check_workbook(path)
     sheets = {}
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for name in [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]:
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
-                rows = [list(map(as_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+                limits.check_area(f"{path}, sheet {name!r}", *(1 + each for each in sheet.end or (0, 0)))
+                values = sheet.to_python(skip_empty_area=False)
+                rows = [[""] * len(row) if row.count("") == len(row) else list(map(as_cell, row)) for row in values]
                 for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
                     for row in rows[top + 1 : bottom + 1]:  # A cell merged downwards speaks for each of its rows.
                         row[left : left + 1] = rows[top][left : left + 1]
                 sheets[f"{path}, sheet {name!r}"] = list(enumerate(rows, 1))
     except CalamineError as error:
-        raise OntolensError(f"{path} cannot be read as a workbook: {error}.") from error
+        fix = f" {limits.STRAY_CELLS}" * ("limit" in str(error))
+        raise OntolensError(f"{path} cannot be read as a workbook: {error}.{fix}") from error
     return sheets
 
 
 def read_text(path: Path, encoding: str | None) -> str:
+    limits.check_size(path, path.stat().st_size)
     try:
         content = path.read_text(encoding=encoding or "utf-8-sig").removeprefix("\ufeff")
     except LookupError as error:
@@ -156,6 +170,7 @@ def _table(name: str, rows: list[_Row]) -> Table | None:
     if start is None:
         return None
     header = [re.sub(r"\s+", " ", cell) for cell in rows[start][1]]
+    limits.check_width(name, sum(map(bool, header)))
     body = [(number, row) for number, row in rows[start + 1 :] if any(row) and row != rows[start][1]]
     for number, row in body:
         if any(row[len(header) :]):

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ontology import namespaces as ns
+from ontology.errors import OntologyError
 from ontology.reasoning.schema import Schema, is_about_terms, owl
 from ontology.terms import Term
+
+MOST_LEVELS = 200
 
 Role = str  # A property, or "^" and a property for its inverse.
 
@@ -16,10 +19,14 @@ def inverse(role: Role) -> Role:
 
 def reachable(start: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
     """With the start. Cycles end."""
-    found = frontier = set(start)
-    while frontier := {each for node in frontier for each in links.get(node, ())} - found:
-        found = found | frontier
-    return found
+    found, frontier = set[str](), set(start)
+    for _ in range(MOST_LEVELS + 1):
+        found |= frontier
+        if not (frontier := {each for node in frontier for each in links.get(node, ())} - found):
+            return found
+    raise OntologyError(
+        f"The hierarchy below {min(frontier)} is more than {MOST_LEVELS} levels deep, which is the limit."
+    )
 
 
 def can_be_inferred(role: Role) -> bool:

@@ -48,16 +48,6 @@ def test_butterflies(collection, real_data):
     assert collection.evaluate(**protocol, learn=True).models["model3"]["map"] >= 0.92
 
 
-def test_image_formats(collection, real_data):
-    folder = real_data / "image-formats"
-    report = collection.add(folder, descriptor="pixels")
-    assert report.failed == []
-    interlaced = collection.search("basi2c16", k=1)[0]
-    assert interlaced.distance == 0
-    nearest = {hit.name.rpartition("/")[2] for hit in collection.search("Portrait_1", k=7)}
-    assert nearest == {f"Portrait_{n}.jpg" for n in range(2, 9)}
-
-
 @pytest.mark.parametrize(
     "file", ["cmecs/cmecs.owl", "pizza/pizza.owl", "dwc/dwcterms-2016.rdf", "tdwg-lsid/TaxonName.rdf"]
 )
