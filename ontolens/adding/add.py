@@ -74,6 +74,8 @@ class Addition:
             named = finding.in_table(
                 reader, self._table, self._sheets, self._table_options.get("key"), required=not paths
             )
+            if not (paths or options.chip):
+                finding.refuse_uncut(reader, self._table, self._sheets, named)
             files = (
                 {key: file._replace(name=named.get(key, file).name) for key, file in files.items()} if paths else named
             )

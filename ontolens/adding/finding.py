@@ -15,6 +15,7 @@ from ontolens.storage.records import is_survey_file, without_suffix
 from ontolens.storage.windows import without_chip_mark
 from ontolens.tables.reading import Table
 
+_EXPORTED_PATH = "ol:filePath"
 _LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 
 
@@ -79,6 +80,7 @@ def _walk(top: Path, root: Path) -> Iterator[tuple[Path, str]]:
 def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | None, *, required: bool) -> Files:
     """The existing files that a table names. Rows that name none are for the annotating to report."""
     names, locator = Names(reader, path.parent), Locator(reader.root)
+    key = key or next((_EXPORTED_PATH for each in tables if {EXPORTED_NAME, _EXPORTED_PATH} <= {*each.header}), None)
     found = find_key(tables, key, names, paths_only=not required)
     if found is None:
         if required:
@@ -93,6 +95,14 @@ def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | Non
             name = without_chip_mark(exported[position]).removesuffix("#1") if exported else name
             files.setdefault(locator.stored(file), Found(Path(file), name, required))
     return files
+
+
+def refuse_uncut(reader: Reader, path: Path, tables: Sequence[Table], files: Files) -> None:
+    """An exported table gives its chips' names, but not their size."""
+    columns = (table.cells(table.column(EXPORTED_NAME)) for table in tables if EXPORTED_NAME in table.header)
+    sources = {source for cells in columns for cell in cells if (source := without_chip_mark(cell)) != cell}
+    if any(file.name in sources and not reader.images_at(stored) for stored, file in files.items()):
+        raise OntolensError(f"{path} names chips. Give the --chip that they were cut with, or use an RDF export.")
 
 
 def in_collection(reader: Reader, *, required: bool) -> Files:

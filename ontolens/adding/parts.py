@@ -75,7 +75,7 @@ class Parts:
 
     def _whole(self, path: Path, page: int, same: ImageRecord | None) -> Part:
         is_survey = is_survey_file(path.name)
-        if same and same.id and (is_survey or same.location or same.pixel_size):
+        if same and same.id and not self._options.scale and (is_survey or same.location or same.pixel_size):
             return Part(page, None, {})
         if not is_survey and not is_georeferenced(path, page):
             return Part(page, None, {"location": None})
@@ -93,7 +93,7 @@ class Parts:
 
     def _chips(self, path: Path, page: int, before: Sequence[ImageRecord], is_same: bool) -> list[Part]:
         """With no size given, a source keeps its windows."""
-        options, example = self._options, next(iter(before), None)
+        options, example = self._options, next((image for image in before if image.page == page), None)
         windows = [image.window for image in before if image.window]
         keeps_levels = is_same and example and example.chip and options.scale in (None, example.scale)
         if keeps_levels and not options.chip and before[0].id:
@@ -107,7 +107,7 @@ class Parts:
         if options.chip and len(windows) < len(laid):
             fewer = f"{len(laid) - len(windows):,} of {counted(len(laid), 'chip')}"
             self._notes[f"Left out {fewer} of {path}, which are less than half valid."] = None
-        elif not (options.chip or is_same):
+        elif example and not (options.chip or is_same):
             self._notes[f"{path} has changed, and keeps its windows. To cut it anew, add it with --chip."] = None
         if keeps_levels and example:
             levels = example.levels
@@ -120,6 +120,8 @@ class Parts:
     def _open(self, path: Path, page: int) -> Source:
         source = open_source(path, page)
         self._notes |= dict.fromkeys(source.notes)
+        if source.is_amplitude and (scale := self._options.scale) not in (None, "linear"):
+            self._notes[f"{path} holds linear amplitudes, so --scale {scale} does not apply to it."] = None
         return source
 
     def _pixel_size(self, source: Source, same: ImageRecord | None, earlier: ImageRecord | None) -> float | None:

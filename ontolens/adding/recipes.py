@@ -44,10 +44,10 @@ class Recipes:
         options, result, self.sized_like_folder = self._options, [], 0
         examples: dict[str, ImageRecord | None] = {}
         for arrival in arrivals:
-            _, record, earlier, is_amplitude = arrival
+            _, record, earlier, _ = arrival
             if not record.chip:
                 like = earlier or self._neighbour(reader, record, examples) or record
-                scale = options.scale or ("linear" if is_amplitude and not (earlier and earlier.scale) else None)
+                scale = self._scale_for(arrival)
                 levels = like.levels
                 if scale and scale != like.scale:
                     levels = self._shared_levels(reader, arrivals, scale, examples)
@@ -61,11 +61,14 @@ class Recipes:
             result.append(arrival)
         return result
 
+    def _scale_for(self, arrival: Arrival) -> Scale | None:
+        return "linear" if arrival.is_amplitude else self._options.scale
+
     def _shared_levels(
         self, reader: Reader, arrivals: Sequence[Arrival], scale: Scale, examples: dict[str, ImageRecord | None]
     ) -> Levels:
         if scale not in self._levels:
-            alike = [each for each in arrivals if not each.record.chip and (self._options.scale or each.is_amplitude)]
+            alike = [each for each in arrivals if not each.record.chip and self._scale_for(each) == scale]
             known = (each.earlier or self._neighbour(reader, each.record, examples) for each in alike)
             levels = next((each.levels for each in known if each and each.scale == scale), None)
             self._levels[scale] = levels or _measure_levels(alike, scale)

@@ -3,6 +3,7 @@
 import math
 import weakref
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from ontolens.images.reading import Raster, check_size, masked_raster
 from ontolens.storage.windows import Window
 from ontolens.survey.extra import require
-from ontolens.survey.source import Source
+from ontolens.survey.source import KEPT_WHOLE, Source
 
 _LEAST_SIDE = 8  # What is narrower is a vector or a table.
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -78,17 +79,22 @@ class _Matlab(ArrayFile):
     def __init__(self, path: Path) -> None:
         from scipy.io import whosmat
 
-        self._path = path
+        self.path = path
         self._shapes = {name: shape for name, shape, kind in whosmat(path) if kind in _MATLAB_NUMBERS}
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return self._shapes
 
     def array(self, name: str) -> Any:
-        from scipy.io import loadmat
+        check_size(*sorted(self._shapes[name])[-2:], advice=". Save it with -v7.3, and cut it with --chip")
+        return _variable(self, name)
 
-        check_size(*sorted(self._shapes[name])[-2:])
-        return loadmat(self._path, variable_names=[name])[name]
+
+@lru_cache(maxsize=KEPT_WHOLE)
+def _variable(file: _Matlab, name: str) -> Any:
+    from scipy.io import loadmat
+
+    return loadmat(file.path, variable_names=[name])[name]
 
 
 class _Hdf5(ArrayFile):
@@ -137,18 +143,19 @@ def open_arrays(path: Path) -> ArrayFile:
 class ArraySource(Source):
     def __init__(self, path: Path, page: int) -> None:
         self._file = file = open_arrays(path)
-        name = file.pictures()[page]
-        self._array, self._no_data = file.array(name), file.no_data(name)
-        self._axes = _picture_axes(self._array.shape)
+        self._name = name = file.pictures()[page]
+        array, self._no_data = file.array(name), file.no_data(name)
+        self._axes = _picture_axes(array.shape)
         if file.is_transposed(name):
             self._axes[:2] = self._axes[1::-1]
-        super().__init__(path, *(self._array.shape[axis] for axis in self._axes[:2]))
-        self.is_amplitude = self._array.dtype.kind in "cV"
-        self.may_have_gaps = self._array.dtype.kind not in "ui" or self._no_data is not None
+        super().__init__(path, *(array.shape[axis] for axis in self._axes[:2]))
+        self.is_amplitude = array.dtype.kind in "cV"
+        self.may_have_gaps = array.dtype.kind not in "ui" or self._no_data is not None
 
     def _read(self, window: Window) -> Raster:
         chosen = dict(zip(self._axes, (*window.slices, slice(None)), strict=False))
-        values = np.array(self._array[tuple(chosen.get(axis, 0) for axis in range(self._array.ndim))])
+        array = self._file.array(self._name)
+        values = np.array(array[tuple(chosen.get(axis, 0) for axis in range(array.ndim))])
         values = values.transpose(np.argsort(np.argsort(self._axes)))
         if values.dtype.names:
             values = values[values.dtype.names[0]] + 1j * values[values.dtype.names[1]]

@@ -21,11 +21,11 @@ def grid(source: Source, size: ChipSize, pixel_size: float | None) -> list[Windo
             f"The pixel size of {source.path} is unknown, so it cannot be cut at {size}."
             " Give --pixel-size, or give --chip in pixels."
         )
-    side = size.side / pixel_size if size.is_in_metres and pixel_size else size.side
+    side = round(size.side / pixel_size if size.is_in_metres and pixel_size else size.side)
     height, width = (round(side * factor) for factor in source.stretch)
-    if round(side) < LEAST_PIXELS or height * width > MAX_PIXELS:
+    if side < LEAST_PIXELS or height * width > MAX_PIXELS:
         raise OntolensError(
-            f"A chip of {size} is {round(side):,} pixels wide in {source.path}. The least is {LEAST_PIXELS}, and the"
+            f"A chip of {size} is {side:,} pixels wide in {source.path}. The least is {LEAST_PIXELS}, and the"
             f" most is {MAX_PIXELS:,} in all."
         )
     down, across = (max(1, round(each * (1 - size.overlap))) for each in (height, width))

@@ -12,7 +12,7 @@ from ontolens.survey.geotiff import GeoTiff
 from ontolens.survey.source import Source
 from ontolens.survey.xtf import Recording
 
-_KEPT_OPEN = 4
+_KEPT_OPEN = 16
 
 
 def open_source(path: Path, page: int = 0) -> Source:

@@ -16,6 +16,7 @@ from retrieval.picture import Mask, Picture, resize
 
 MAX_SOURCE_PIXELS = 50_000_000_000
 PIXELS_AT_ONCE = 4_000_000
+KEPT_WHOLE = 2  # How many pictures stay in memory, of each format that cannot be read in parts.
 
 _SQUARE_WITHIN = 0.02
 _SAMPLED_WINDOWS, _SAMPLED_VALUES = 200, 20_000
@@ -92,7 +93,7 @@ class Source(ABC):
             values = raster.values[validity(raster)].ravel()
             sample.append(values[:: 1 + values.size // _SAMPLED_VALUES].copy())
         everything = Raster(np.concatenate(sample)[None], None, str(self.path))
-        return everything.levels_for_chips(scale or ("linear" if self.is_amplitude else None))
+        return everything.levels_for_chips("linear" if self.is_amplitude else scale)
 
     def overview(self, levels: Levels | None, longest_side: int) -> tuple[Picture, int]:
         """The means over squares of pixels, and the side of those squares."""
