@@ -1,20 +1,21 @@
 """The open resources behind a `Collection`."""
 
-import os
 import sqlite3
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from ontolens.cache.places import writable_cache
 from ontolens.cache.view import View
-from ontolens.errors import OntolensError, plain_errors
+from ontolens.errors import OntolensError, disk_full, is_disk_full, plain_errors
 from ontolens.learning.fitting import keep_current
 from ontolens.storage.database import FILE_NAME, Database
 from ontolens.storage.writer import Writer
 from ontology.sparql.engine import Engine
+
+_WATCH_SECONDS = 0.25
 
 
 class Workspace:
@@ -31,13 +32,22 @@ class Workspace:
         self._resources = ExitStack()
         self._resources.callback(self.database.close)
         self._resources.callback(self.engine.close)
+        self._resources.callback((closing := threading.Event()).set)
+        threading.Thread(target=self._watch, args=[closing], daemon=True).start()
 
     @cached_property
     def cache(self) -> Path:
-        folder = self.root / "cache"
-        if os.access(folder if folder.exists() else self.root, os.W_OK) and not folder.is_file():
-            return folder
-        return Path(self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        return writable_cache(self.root)
+
+    def _watch(self, closing: threading.Event) -> None:
+        """Drops a view whose mapped files were overwritten. Checking before each search would slow it."""
+        while not closing.wait(_WATCH_SECONDS):
+            if self._is_view_spoilt():
+                with self._lock:
+                    self._view = None if self._is_view_spoilt() else self._view
+
+    def _is_view_spoilt(self) -> bool:
+        return (view := self._view) is not None and view.has_changed_files()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -49,6 +59,8 @@ class Workspace:
             except sqlite3.DatabaseError as error:
                 if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                     raise
+                if is_disk_full(error):
+                    raise disk_full(self.root) from error
                 raise OntolensError(f"{self.root / FILE_NAME}: {error}.") from error
 
     @contextmanager

@@ -16,6 +16,10 @@ settings.register_profile("thorough", settings.get_profile("default"), derandomi
 settings.load_profile("default")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--moments", type=int, help="How many times to kill commands. A third as often, the disk fills.")
+
+
 @pytest.fixture(autouse=True)
 def in_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -8,21 +8,15 @@ from ontology.sparql.store import build_store
 
 # Removing a subject from the store costs several times as much as loading it.
 _MOST_CHANGED_SHARE = 0.2
-_LAYOUT = "layout-2"  # An empty file in each store. A store of another layout is built again.
 
 
-def load_graph(cache: Path, reader: Reader) -> Path:
+def load_graph(reader: Reader, *, private: bool = False) -> Path:
     def build(path: Path, base: Base | None) -> None:
         changed = reader.changed_since(base.revision) if base else []
-        if (
-            base is None
-            or not (base.path / _LAYOUT).exists()
-            or len(changed) > 100 + _MOST_CHANGED_SHARE * reader.image_count()
-        ):
+        if base is None or len(changed) > 100 + _MOST_CHANGED_SHARE * reader.image_count():
             build_store(path, None, (), reader.triples(inferred=True), reader.inferred())
         else:
             subjects = reader.texts(changed).values()
             build_store(path, base.path, subjects, reader.triples(changed, inferred=True), reader.inferred(changed))
-        (path / _LAYOUT).touch()
 
-    return current(cache / "graph", reader, build, lambda path: (path / _LAYOUT).resolve(strict=True).parent)
+    return current("graph", reader, build, Path, private=private)

@@ -1,12 +1,13 @@
 """The two indexes over a matrix of vectors. Each takes in new rows, and is fitted again when they have doubled."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ontolens.cache.generations import Base, current, inherit, sealed, sealing
+from ontolens.cache.generations import Base, NoRoomError, current, inherit, writing
+from ontolens.cache.mapping import MappedFile, watched
 from ontolens.storage.reader import Reader
 from ontology.sparql.column import packed
 from retrieval.axes import principal_axes
@@ -21,8 +22,8 @@ _GROWTH = 2
 _BATCH = 8 * BLOCK
 
 
-def load_sketch(folder: Path, reader: Reader, matrix: Singles) -> Sketch | None:
-    """None for vectors that gain nothing by one."""
+def load_sketch(name: str, reader: Reader, matrix: Singles, files: list[MappedFile]) -> Sketch | None:
+    """None for vectors that gain nothing by one, and where there is no room for it."""
 
     def build(path: Path, base: Base | None) -> None:
         path.mkdir()
@@ -33,7 +34,7 @@ def load_sketch(folder: Path, reader: Reader, matrix: Singles) -> Sketch | None:
             return
         axes = principal_axes(matrix, _used(reader, matrix).rows)
         counts = np.array(stage_axes(axes), int)
-        with sealing(path / "axes") as file:
+        with writing(path / "axes") as file:
             directions = axes.directions[: counts.max(initial=0)]
             np.savez(file, centre=axes.centre, directions=directions, counts=counts, fitted_rows=len(matrix))
         _extend_sketch(path, matrix, 0)
@@ -41,14 +42,15 @@ def load_sketch(folder: Path, reader: Reader, matrix: Singles) -> Sketch | None:
     def open_(path: Path) -> Sketch | None:
         sketcher, padded = _sketcher(path), len(matrix) + -len(matrix) % BLOCK
         stages = [
-            np.asarray(np.memmap(sealed(path / str(width)), "<f4", "r", shape=(padded, width)))
-            for width in sketcher.widths
+            watched(np.memmap(path / str(width), "<f4", "r", shape=(padded, width)), files) for width in sketcher.widths
         ]
         return (
             Sketch(sketcher, matrix, stages[0].reshape(-1, sketcher.widths[0], BLOCK), stages[1:]) if stages else None
         )
 
-    return current(folder, reader, build, open_)
+    with suppress(NoRoomError):
+        return current(name, reader, build, open_)
+    return None
 
 
 def _sketcher(folder: Path) -> Sketcher:
@@ -62,7 +64,7 @@ def _extend_sketch(folder: Path, matrix: Singles, known: int) -> None:
     if known == len(matrix) or not sketcher.counts:
         return
     with ExitStack() as files:
-        opened = [files.enter_context(sealing(folder / str(width))) for width in sketcher.widths]
+        opened = [files.enter_context(writing(folder / str(width), inherited=bool(known))) for width in sketcher.widths]
         for start in range(known - known % BLOCK, len(matrix), _BATCH):
             stages = [
                 np.pad(each, ((0, -len(each) % BLOCK), (0, 0))) for each in sketcher(matrix[start : start + _BATCH])
@@ -73,7 +75,8 @@ def _extend_sketch(folder: Path, matrix: Singles, known: int) -> None:
                 file.write(stage.astype("<f4").tobytes())
 
 
-def load_approximate(folder: Path, reader: Reader, matrix: Singles) -> "ApproximateIndex":
+def load_approximate(name: str, reader: Reader, matrix: Singles) -> "ApproximateIndex | None":
+    """None where there is no room for it."""
     from retrieval.approximate import ApproximateIndex
 
     def open_(path: Path) -> ApproximateIndex:
@@ -87,10 +90,12 @@ def load_approximate(folder: Path, reader: Reader, matrix: Singles) -> "Approxim
             index.extend(matrix, _used(reader, matrix))
         else:
             index = ApproximateIndex.of(matrix, _used(reader, matrix))
-        with sealing(path) as file:
+        with writing(path) as file:
             return np.savez(file, **index.arrays)
 
-    return current(folder, reader, build, open_)
+    with suppress(NoRoomError):
+        return current(name, reader, build, open_)
+    return None
 
 
 def _used(reader: Reader, matrix: Singles) -> Candidates:
@@ -98,5 +103,5 @@ def _used(reader: Reader, matrix: Singles) -> Candidates:
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:
-    with np.load(sealed(path)) as stored:
+    with np.load(path) as stored:
         return dict(stored)

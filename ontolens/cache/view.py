@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ontolens.cache.columns import Loaded, load_column
-from ontolens.cache.generations import discard
 from ontolens.cache.graph import load_graph
+from ontolens.cache.places import discard
 from ontolens.cache.vectors import Space
 from ontolens.storage.latest import Latest
 from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Revision
+from ontology.errors import OntologyError
 from ontology.lexicon import Lexicon, fold
 from ontology.namespaces import (
     COMPLEXITY,
@@ -50,6 +51,7 @@ class View:
         self._spaces: dict[str, Space] = (
             earlier._spaces if earlier and is_successor and earlier.row_count == self.row_count else {}
         )
+        self._store: Path | None = None
         self.last_filter = Latest[Bits]()
         self._changes: dict[Revision, list[int] | None] = {}
         self._only_images: dict[tuple[Term, Term | None], bool] = {}
@@ -72,7 +74,7 @@ class View:
         if digest not in self._spaces:
             for outdated in self._spaces.keys() - {""} if digest else ():
                 del self._spaces[outdated]
-            self._spaces[digest] = Space(self.cache, self.reader, digest)
+            self._spaces[digest] = Space(self.reader, digest)
         return self._spaces[digest]
 
     @cached_property
@@ -134,7 +136,7 @@ class View:
             if changed is not None and loaded.is_unchanged(self.reader, predicate, changed):
                 loaded.revision = self.revision
         if not loaded or loaded.revision != self.revision:
-            loaded = self._columns[predicate] = load_column(self.cache, self.reader, predicate)
+            loaded = self._columns[predicate] = load_column(self.reader, predicate)
         return loaded
 
     def _changed_since(self, revision: Revision) -> list[int] | None:
@@ -191,9 +193,19 @@ class View:
 
     def with_graph(self, use: Callable[[Path], _Result]) -> _Result:
         """Call `use` on the Oxigraph store, and again on a new one if that was damaged or swept away."""
-        store = load_graph(self.cache, self.reader)
-        try:
-            return use(store)
-        except OSError:
-            discard(store)
-            return use(load_graph(self.cache, self.reader))
+        for private in (False, False, True):
+            self._store = self._store or load_graph(self.reader, private=private)
+            try:
+                return use(self._store)
+            except (OSError, OntologyError) as error:
+                # Oxigraph has many words for a store that goes as it is opened, but they name the folder.
+                if not isinstance(error, OSError) and self._store.name not in str(error):
+                    raise
+                discard(self._store)
+                self._store, failure = None, error
+        raise failure
+
+    def has_changed_files(self) -> bool:
+        """Whether a file was written to since it was mapped. Any thread may ask."""
+        users: list[Loaded | Space] = [*self._columns.copy().values(), *self._spaces.copy().values()]
+        return any(file.has_changed() for user in users for file in user.files)

@@ -1,23 +1,25 @@
-import os
 import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
-from helpers import write
+from helpers import save_noise, write
 
 from ontolens import Collection, OntolensError
 
 PLANNED = "?image ol:view ol:Dorsal"
 UNPLANNED = "?image ol:view ?view BIND(STR(?view) AS ?text) FILTER(STRENDS(?text, 'Dorsal'))"
+FILTERS = (PLANNED, UNPLANNED)
 
 
 def answers(collection):
-    return [[hit.name for hit in collection.search(vector=[0, 0], where=where, k=2)] for where in (PLANNED, UNPLANNED)]
+    return [[hit.name for hit in collection.search(vector=[0, 0], where=where, k=2)] for where in FILTERS]
 
 
 def test_the_cache_catches_up_write_after_write(points):
@@ -55,18 +57,6 @@ def test_a_restored_backup_does_not_use_the_cache_of_another_history(points):
         with Collection("collection") as restored:
             restored.add_vectors([name], [[position, 0]], {"view": ["dorsal"]})
             assert answers(restored) == [["p0", "near" if name == "near" else "p2"]] * 2
-
-
-def test_a_read_only_collection_can_be_searched(points, monkeypatch):
-    expected = answers(points)
-    points.close()
-    shutil.rmtree("collection/cache")
-    monkeypatch.setattr(os, "access", lambda *_: False)
-    with Collection("collection") as locked:
-        assert answers(locked) == expected
-        assert [path.name for path in Path("collection").iterdir()] == ["collection.sqlite"]
-        with pytest.raises(OntolensError, match="read-only"):
-            locked.remove("p0")
 
 
 def test_processes_share_a_collection():
@@ -113,10 +103,109 @@ def test_what_is_not_a_usable_collection(points):
     points.close()
     with pytest.raises(OntolensError, match="closed"):
         points.info()
+    Path("other").mkdir()
+    with closing(sqlite3.connect("other/collection.sqlite")) as connection:
+        connection.execute("CREATE TABLE stamps (country)")
+    with pytest.raises(OntolensError, match="not an ontolens collection"):
+        Collection("other", create=True)
+
+
+@pytest.mark.parametrize("has_log", [False, True])
+def test_a_newer_format_is_refused_untouched(points, cli, has_log):
+    points.close()
     with closing(sqlite3.connect("collection/collection.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 99")
-    with pytest.raises(OntolensError, match="format 99"):
-        Collection("collection")
+        connection.executescript(
+            """PRAGMA user_version = 2; PRAGMA writable_schema = ON;
+            UPDATE sqlite_schema SET sql = sql || ' IN WORDS YET UNKNOWN' WHERE name = 'core'"""
+        )
+        shutil.copytree("collection", "logged")
+
+    def contents():
+        return {file: file.read_bytes() for file in folder.rglob("*") if not file.name.endswith("-shm")}
+
+    folder = Path("logged" if has_log else "collection")
+    before = contents()
+    assert len(before) == 1 + has_log
+    for command in (["info", folder], ["add", folder, save_noise("a.png", 0)], ["backup", folder, "copy"]):
+        assert "has format 2, from a newer ontolens" in cli(*command, status=1).err
+    assert contents() == before
+
+
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree, partial(shutil.copytree, copy_function=shutil.copy)])
+def test_a_collection_travels_with_its_images(carry):
+    for seed, name in enumerate("abc"):
+        save_noise(f"here/chips/{name}.png", seed)
+    table = write("here/labels.csv", "file,view\nchips/a.png,dorsal\nchips/b.png,dorsal\nchips/c.png,ventral")
+    with Collection("here/collection", create=True) as collection:
+        collection.add(table=table)
+        expected = [[(hit.name, hit.distance) for hit in collection.search("c", where=each)] for each in FILTERS]
+    carry("here", "far/away")
+    shutil.rmtree("here", ignore_errors=True)
+    with Collection("far/away/collection") as moved:
+        assert [[(hit.name, hit.distance) for hit in moved.search("c", where=each)] for each in FILTERS] == expected
+        assert moved.check().problems == []
+        assert all(hit.path.is_file() for hit in moved.search("c"))
+        assert moved.add(table="far/away/labels.csv").unchanged == 3
+        assert moved.withdraw("far/away/labels.csv") == 3
+
+
+def test_a_collection_that_moved_alone_finds_its_images_again(chips):
+    chips.edit("a", {"view": "dorsal"})
+    chips.close()
+    Path("far").mkdir()
+    with Collection(shutil.move("collection", "far")) as moved:
+        assert len(moved.search("a")) == 3
+        assert len(moved.check().problems) == 4
+        assert moved.add("chips").moved == 4
+        assert (moved.check().problems, moved.names(has="view=dorsal")) == ([], ["chips/a.png"])
+
+
+def test_many_start_one_collection_at_once():
+    def start(number):
+        barrier.wait()
+        with Collection(f"new{number // 4}", create=True) as collection:
+            collection.add_vectors([str(number)], [[number, 0]])
+
+    barrier = threading.Barrier(4, timeout=60)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(start, range(24)))
+    for number in range(6):
+        with Collection(f"new{number}") as collection:
+            assert len(collection) == 4
+
+
+def test_readers_beside_two_writers_see_whole_revisions(collection):
+    """Each write moves a pair of images and gives both a new depth, so an answer shows if it is of one revision."""
+    writer = """import sys
+from ontolens import Collection
+with Collection("collection") as shared:
+    for n in range(1, 26):
+        shared.add_vectors([sys.argv[1] + "1", sys.argv[1] + "2"], [[n, 0], [0, n]], {"depth": [n, n]})
+        sys.stdin.readline()
+"""
+
+    def read(where):
+        seen = [(0, 0)]
+        with Collection("collection") as own:
+            while seen[-1] != (25, 25):
+                hits = {hit.name: hit for hit in own.search(vector=[0, 0], where=where)}
+                assert all(hit.distance == hit.annotations["depth"] for hit in hits.values())
+                assert (hits["a1"].distance, hits["b1"].distance) == (hits["a2"].distance, hits["b2"].distance)
+                seen.append((hits["a1"].distance, hits["b1"].distance))
+                assert not any(each.poll() for each in writers)
+                if where == filters[-1]:  # The slow readers set the pace, and are overtaken as they read.
+                    for each in writers:
+                        with suppress(BrokenPipeError):
+                            each.stdin.write(b"\n\n")
+        assert seen == sorted(seen)
+
+    filters = ["?image :depth ?d FILTER(?d >= 0)", *["SELECT ?image { ?image :depth ?d } GROUP BY ?image"] * 2]
+    collection.add_vectors(["a1", "a2", "b1", "b2"], [[0, 0]] * 4, {"depth": [0] * 4})
+    with ExitStack() as stack:
+        commands = ([sys.executable, "-c", writer, name] for name in "ab")
+        writers = [stack.enter_context(subprocess.Popen(each, stdin=subprocess.PIPE, bufsize=0)) for each in commands]
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(read, filters))
 
 
 def test_writes_that_span_many_batches(collection, monkeypatch):
