@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from complexity.judgments import Floats, Indices, Mask
-from ontolens.errors import counted
+from ontolens.errors import OntolensError, counted
 from ontolens.labels import Labels, labels_of
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
@@ -28,13 +28,26 @@ def group_numbers(
     """Copies share a number. So do chips that overlap, and images that share an asserted value of a property."""
     ids = [image.id for image in images]
     shared = labels_of(reader, reader.lexicon(), properties, ids)
-    return linked(images, reader.matrix(ids), shared, look_alikes(reader, cache, images), [])
+    return _joined(images, reader.matrix(ids), shared, look_alikes(reader, cache, images), [])
 
 
 def linked(
     images: Sequence[ImageRecord], vectors: Iterable[Floats], shared: Labels, copies: Links, notes: list[str]
 ) -> Indices:
-    """As `group_numbers`. Images with the same content or the same vector are copies too. Adds to `notes`."""
+    """As `group_numbers`, but it refuses chips that leave nothing to hold out. Adds to `notes`."""
+    groups = _joined(images, vectors, shared, copies, notes)
+    if not groups.any() and len(overlapping(images)):
+        raise OntolensError(
+            f"Nothing can be held out, since the {len(images):,} images overlap or are linked so that they make one"
+            " group. Cut them without --overlap, or add a second source."
+        )
+    return groups
+
+
+def _joined(
+    images: Sequence[ImageRecord], vectors: Iterable[Floats], shared: Labels, copies: Links, notes: list[str]
+) -> Indices:
+    """Images with the same content or the same vector are copies too."""
     first: dict[object, int] = {}
     copies = copies + [
         (position, first.setdefault(mark, position))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from retrieval.candidates import Candidates
 Coordinates = str | Sequence[float]
 """Numbers, or text that lists them with commas."""
 
-_NEAREST_TRIED = 512
+_NEAREST_TRIED = 256
 
 
 class _Axes(NamedTuple):
@@ -56,7 +57,9 @@ def image_at(view: View, spot: Coordinates) -> ImageRecord:
         column = view.column(prop)
         offset[column.rows] = _turned(column.numbers - wanted) if prop == ns.LONGITUDE else column.numbers - wanted
     distances = np.hypot(offsets[0] * (math.cos(math.radians(y)) if axes == _DEGREES else 1), offsets[1])
-    rows = np.argsort(distances, kind="stable")[: min(_NEAREST_TRIED, view.holder_count(axes.x))]
+    count = min(_NEAREST_TRIED, view.holder_count(axes.x))
+    rows = np.sort(np.argpartition(distances, count - 1)[:count])
+    rows = rows[distances[rows].argsort(kind="stable")]
     near = view.reader.images_by_id(view.image_ids[rows].tolist())
     if not (covering := [image for image in near if _covers(image, (x, y), axes)]):
         at = ",".join(f"{value:.10g}" for value in offsets[:, rows[0]] + (x, y))
@@ -111,9 +114,8 @@ def _turned(degrees: np.ndarray) -> np.ndarray:
 def _covers(image: ImageRecord, spot: Point, axes: _Axes) -> bool:
     place = image.place
     assert place
-    corners = np.subtract((place.footprint if axes == _DEGREES else place.corners) or (), spot)
-    if axes == _DEGREES:
-        corners[:, 0] = _turned(corners[:, 0])
-    following = np.roll(corners, -1, axis=0)
-    turns = corners[:, 0] * following[:, 1] - corners[:, 1] * following[:, 0]
-    return bool((turns >= 0).all() or (turns <= 0).all())
+    (x, y), corners = spot, place.corners or ()
+    if axes == _DEGREES and place.lonlat and place.footprint:
+        x, corners = x + 360 * round((place.lonlat[0] - x) / 360), place.footprint
+    turns = [(ax - x) * (by - y) - (ay - y) * (bx - x) for (ax, ay), (bx, by) in pairwise([*corners, corners[0]])]
+    return min(turns) >= 0 or max(turns) <= 0

@@ -86,7 +86,8 @@ class _Matlab(ArrayFile):
         return self._shapes
 
     def array(self, name: str) -> Any:
-        check_size(*sorted(self._shapes[name])[-2:], advice=". Save it with -v7.3, and cut it with --chip")
+        *_, shorter, longer = sorted(self._shapes[name])
+        check_size(shorter, longer, advice=". Save it with -v7.3, and cut it with --chip")
         return _variable(self, name)
 
 

@@ -343,3 +343,5 @@ def test_overlapping_chips_are_held_out_together(mosaic):
     mosaic.edit(mosaic.names(), {"bottom type": "Sand"})
     mosaic.edit(["m@0,0", "1.tif"], {"bottom type": "Rock"})
     assert "6 chips overlap others" in " ".join(mosaic.evaluate("bottom type").notes)
+    with pytest.raises(OntolensError, match=r"3 images overlap.*without --overlap"):
+        mosaic.evaluate("bottom type", has="filePath=../1.tif")
