@@ -53,12 +53,14 @@ if TYPE_CHECKING:
     from ontolens.evaluating.options import EvaluateOptions
     from ontolens.evaluating.results import Evaluation
     from ontolens.learning.learn import LearnReport
+    from ontolens.mapping.options import MapOptions, MapReport
     from ontolens.marking.marks import Mark, QueryFile
     from ontolens.measuring.measure import MeasureReport
     from ontolens.predicting.report import PredictReport
     from ontolens.rating.options import RateOptions
     from ontolens.rating.ratings import Ratings
     from ontolens.rating.study import Study
+    from ontolens.storage.backup import BackupReport
     from ontolens.suggesting.results import Suggestions
     from ontolens.summary import Summary
     from ontolens.term_tree import Branch
@@ -442,6 +444,20 @@ class Collection:
         with self._workspace.read() as view:
             save_sheet(view, [results] if isinstance(results, Hits) else results, Path(file).expanduser())
 
+    def map(
+        self, prop: str | None, file: StrPath, *, like: ImageArgument | None = None, **options: Unpack[MapOptions]
+    ) -> MapReport:
+        """Draw a property, or with None the distance to `like`, over a source that is cut into chips.
+
+        The file's extension chooses a picture, a GeoTIFF or GeoJSON. Chips that fail the filter are not assessed.
+        """
+        from ontolens.mapping.map import make_map
+        from ontolens.mapping.options import MapOptions
+
+        check_keywords(options, MapOptions)
+        with self._workspace.read() as view:
+            return make_map(view, self._workspace.engine, prop, like, Path(file).expanduser(), options)
+
     def names(self, **filters: Unpack[FilterOptions]) -> list[str]:
         """The names of the images that pass the filter, or of all, sorted."""
         check_keywords(filters, FilterOptions)
@@ -552,6 +568,13 @@ class Collection:
 
         with self._workspace.read() as view:
             return exporting.graph(view, inferred)
+
+    def backup(self, folder: StrPath) -> BackupReport:
+        """Copy the collection, but not its image files, into a folder that holds none yet. Others may go on writing."""
+        from ontolens.storage.backup import back_up
+
+        with self._workspace.read() as view:
+            return back_up(view.reader, Path(folder).expanduser().resolve())
 
     def export_judgments(self, file: StrPath, study: str = DEFAULT_STUDY) -> None:
         """Write a study's raw judgments as a table, which `rate` reads back."""

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from ontolens.cli import complexity, evaluation, exporting, inspecting, searching, writing
+from ontolens.cli import complexity, evaluation, exporting, inspecting, mapping, searching, writing
+from ontolens.cli.backup import backup
 from ontolens.cli.demo import demo
 from ontolens.cli.output import warn
 from ontolens.cli.serving import serve
@@ -27,11 +28,13 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     complexity.measure,
     complexity.rate,
     complexity.predict,
+    mapping.map,
     inspecting.info,
     inspecting.terms,
     inspecting.check,
     writing.remove,
     exporting.export,
+    backup,
     serve,
 )
 

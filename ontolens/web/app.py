@@ -11,7 +11,7 @@ from ontolens.errors import OntolensError
 from ontolens.web.access import Access
 from ontolens.web.description import SUMMARY, DescribedApp
 from ontolens.web.refusals import refusal
-from ontolens.web.routes import images, judging, marks, reference, reports, search, sparql, studies, uploads
+from ontolens.web.routes import images, judging, locations, marks, reference, reports, search, sparql, studies, uploads
 from ontolens.web.site import Site
 from ontolens.web.sizes import SizeLimits
 
@@ -22,7 +22,7 @@ def create_app(site: Site) -> FastAPI:
         title="ontolens", description=SUMMARY, version=version("ontolens"), docs_url=None, redoc_url=None
     )
     app.state.site = site
-    for part in (search, images, uploads, marks, studies, judging, reports, sparql, reference):
+    for part in (search, images, locations, uploads, marks, studies, judging, reports, sparql, reference):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(packages=[("ontolens.web", "static")]))
     for kind in (OntolensError, HTTPException, RequestValidationError):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ontolens.collection import Collection
+from ontolens.mapping.locating import Located, locate, source_png
 from ontolens.searching.asking import Asker
 from ontology.sparql.engine import Limits
 from ontology.sparql.process import physical_memory
@@ -26,6 +27,14 @@ class ServedCollection(Collection):
     def simulated_scores(self) -> list[str]:
         with self._workspace.read() as view:
             return list(view.simulated_scores)
+
+    def locate(self, names: list[str]) -> list[Located]:
+        with self._workspace.read() as view:
+            return locate(view, names)
+
+    def overview(self, name: str) -> bytes:
+        with self._workspace.read() as view:
+            return source_png(view, name)
 
     @contextmanager
     def asker(self, timeout: float) -> Iterator[Asker]:

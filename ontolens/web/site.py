@@ -25,6 +25,7 @@ class Site:
         self.reading = self._lane("searches", 4, 500)
         self.writing = self._lane("changes", 1, 500)
         self.drawing = self._lane("pictures", 2, 2000)
+        self.surveying = self._lane("overviews", 1, 50)  # The first of a huge mosaic takes minutes.
         self.querying = self._lane("SPARQL queries", 6, 50, patience=3)  # Users' own text, which may run away.
         self.computing = self._lane("reports and suggestions", 2, 8)
 

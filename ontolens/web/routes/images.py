@@ -72,7 +72,10 @@ async def image(site: TheSite, name: Name) -> Details:
 
 
 async def _picture(site: Site, name: str, side: int, kept: str) -> Response:
-    data = await site.drawing.run(lambda collection: collection.picture(name, side=side))
+    return png_unless_kept(await site.drawing.run(lambda collection: collection.picture(name, side=side)), kept)
+
+
+def png_unless_kept(data: bytes, kept: str) -> Response:
     headers = {"ETag": f'"{hashlib.sha256(data).hexdigest()[:24]}"'}
     return Response(status_code=304, headers=headers) if kept == headers["ETag"] else PngResponse(data, headers=headers)
 

@@ -1,5 +1,6 @@
 // The facets beside the grid, and the chips that show what is chosen.
 import { $, count, el, fill } from "./base.js";
+import { isPosition } from "./locator.js";
 import { rangeFacet } from "./range.js";
 import { NO_FILTER, current, go, parts, spanOf, togglePick } from "./view.js";
 
@@ -102,7 +103,8 @@ export function drawFacets(facets, simulatedScores) {
   const focused = side.contains(document.activeElement) && document.activeElement.dataset.key;
   const narrows = (facet) => facet.lacking || !facet.range || facet.range[0] < facet.range[1];
   const annotations = facets.filter((facet) => !facet.is_computed && narrows(facet));
-  const computed = facets.filter((facet) => facet.is_computed && !COMPANIONS.test(facet.term) && narrows(facet));
+  const computed = facets.filter((facet) => facet.is_computed && !COMPANIONS.test(facet.term) && !isPosition(facet) && narrows(facet));
+  const positions = facets.filter((facet) => isPosition(facet) && narrows(facet));
   const isScore = (facet) => SCORES.test(facet.term);
   const simulated = computed.filter((facet) => simulatedScores.includes(facet.name)).map((facet) => facet.label);
   const isHandy = ({ range, values, lacking, term }) => range || (term !== "ol:simulated" && (term.startsWith("ol:") || (values.length + Boolean(lacking) > 1 && values.length <= 60)));
@@ -115,6 +117,8 @@ export function drawFacets(facets, simulatedScores) {
     computed.length > 0 && el("h2", {}, "Scores and metrics"),
     simulated.length > 0 && el("p.note", {}, `From simulated data: ${simulated.join(", ")}.`),
     computed.toSorted((a, b) => isScore(b) - isScore(a)).map((facet) => section(facet, isScore(facet) || (!computed.some(isScore) && facet.term === "ol:edgeIntensity"))),
+    positions.length > 0 && el("h2", {}, "Position"),
+    positions.map((facet) => section(facet, false)),
   );
   if (focused) [...side.querySelectorAll("[data-key]")].find((each) => each.dataset.key === focused)?.focus({ preventScroll: true });
 }

@@ -1,5 +1,6 @@
 // The query image and its nearest, in one ranking or in one for each model.
-import { address, api, counted, el, imagePage, shown, thumbnail } from "./base.js";
+import { address, api, counted, el, fill, imagePage, shown, thumbnail } from "./base.js";
+import { locate, locator } from "./locator.js";
 import { Marks } from "./marks.js";
 import { offerAll, tickBox } from "./selection.js";
 import { suggestion, suggestionMenu } from "./suggestions.js";
@@ -7,6 +8,8 @@ import { breakable, picture, shortName, tile } from "./tiles.js";
 import { NO_QUERY, filterOf, go, isFiltered, link, togglePick } from "./view.js";
 
 const COUNTS = ["10", "20", "50", "100"];
+const CHIP_NAME = /@\d+,\d+$/;
+const MOST_SOURCES = 4;
 
 const queryOf = ({ like, upload }) => (like ? { like } : { upload });
 
@@ -65,6 +68,23 @@ function queryCard(view, { query, details, offers, rankings }, { facets, hasFile
   );
 }
 
+/** The query and its hits on their sources. It is filled when they are known, so the hits do not wait for it. */
+function locations(view, { query, rankings: [{ hits }] }, { signal }) {
+  const ranks = new Map(hits.map(({ name, rank }) => [name, rank]));
+  const chips = [...(view.like ? [query] : []), ...ranks.keys()].filter((name) => CHIP_NAME.test(name));
+  if (view.compare || !hits.length || !chips.length) return null;
+  const section = el("section.card", { id: "hit-locations", hidden: true });
+  const about = (name) => (ranks.has(name) ? { rank: ranks.get(name), href: link({ ...NO_QUERY, like: name }) } : {});
+  locate(chips, signal).then((found) => {
+    const sources = found.filter((each) => each.canvas).slice(0, MOST_SOURCES);
+    const drawn = new Set(sources.flatMap(({ images }) => images.map(({ name }) => name)));
+    const others = hits.filter(({ name }) => !drawn.has(name)).length;
+    const key = ["Hits are numbered by rank.", drawn.has(query) && " The query is orange.", others > 0 && ` Not shown: ${counted(others, "hit")} from other files.`];
+    fill(section, el("h2", {}, "Where they lie"), el("div.sources", {}, sources.map((each) => locator(each, about))), el("p.muted.small", {}, key)).hidden = !sources.length;
+  });
+  return section;
+}
+
 export function drawHits(view, found, context) {
   const marks = new Marks({ ...queryOf(view), pixel_size: Number(view.pixel_size) || null }, isFiltered(view) ? context.sparql : null, found.marks);
   const column = ({ title, asked, hits, candidates, learned_by }) =>
@@ -89,6 +109,7 @@ export function drawHits(view, found, context) {
     queryCard(view, found, context),
     view.compare && !isFiltered(view) && el("p.note", {}, "With no filter, Model 2 is Model 1. Choose a facet, or one of the query's own values."),
     rankings,
+    locations(view, found, context),
     el("p.muted.small", {}, "Mark hits ✓ or ✗, and ", el("a", { href: "/reports/models?marks=true" }, "compare the models on your marks"), "."),
   ];
 }

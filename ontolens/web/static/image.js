@@ -1,6 +1,7 @@
 // The page of one image.
 import { $, address, api, el, fill, imagePage, shown, toast } from "./base.js";
 import { editDialog } from "./editor.js";
+import { coordinates, isPosition, locate, locator } from "./locator.js";
 import { suggestion, suggestionMenu } from "./suggestions.js";
 import { tile } from "./tiles.js";
 import { zoomable } from "./zoom.js";
@@ -62,7 +63,7 @@ function measurement({ label, value, interval, error, range: [least, most], shar
 }
 
 function drawMeasurements({ measurements }) {
-  const ordered = measurements.toSorted((a, b) => Boolean(b.interval) - Boolean(a.interval) || SCORES.test(b.term) - SCORES.test(a.term));
+  const ordered = measurements.filter((each) => !isPosition(each)).toSorted((a, b) => Boolean(b.interval) - Boolean(a.interval) || SCORES.test(b.term) - SCORES.test(a.term));
   fill(
     $("#measurements"),
     el("h2", {}, "Scores and metrics"),
@@ -101,6 +102,10 @@ function drawNeighbours({ hits, learned_by }, offers) {
   ).hidden = !hits.length;
 }
 
+function drawLocation([found]) {
+  if (found) fill($("#location"), el("h2", {}, "Location"), found.canvas && locator(found), coordinates(found.images[0])).hidden = false;
+}
+
 async function draw() {
   const [details, offers] = await Promise.all([api(address("/api/image", { name })), api("/api/properties")]);
   drawAnnotations(details);
@@ -111,4 +116,5 @@ async function draw() {
 
 $("#find-similar").href = address("/", { like: name });
 if (hasFiles) zoomable($("#viewer"), address("/api/picture", { name }));
+if (hasFiles) locate([name]).then(drawLocation);
 draw();

@@ -10,6 +10,9 @@ export function rangeFacet({ label: name, term, range, histogram, is_whole }) {
   const ends = spanOf(term);
   const sides = ["least", "most"];
 
+  // Rounded for reading, the ends of a survey's longitudes would be one number.
+  const shownEnd = (side) => (Math.abs(shown(range[side]) - range[side]) > step ? [min, max][side] : shown(range[side]));
+
   const tallest = Math.max(1, ...histogram);
   const bars = histogram.map((images) => {
     const bar = el("i", { title: images.toLocaleString("en") });
@@ -25,7 +28,7 @@ export function rangeFacet({ label: name, term, range, histogram, is_whole }) {
 
   const boxes = sides.map((side, n) =>
     el("input", {
-      type: "number", step: "any", value: ends[n], placeholder: shown(range[n]), onchange: apply,
+      type: "number", step: "any", value: ends[n], placeholder: shownEnd(n), onchange: apply,
       "aria-label": `${name}, ${side}`, "data-key": `${term} ${side}`,
     }),
   );

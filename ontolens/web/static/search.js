@@ -101,7 +101,7 @@ $("#results").addEventListener("click", (event) => {
   event.preventDefault();
   const tick = document.body.classList.contains("selecting") && anchor.closest(".tile")?.querySelector(".tick");
   if (tick) tick.dispatchEvent(new MouseEvent("click", { shiftKey: event.shiftKey }));
-  else visit(anchor.href);
+  else visit(anchor.getAttribute("href"));
 });
 
 history.scrollRestoration = "manual";
