@@ -1,7 +1,10 @@
 """Real or complex arrays in .npy, MATLAB and HDF5 files, as sources."""
 
 import math
+import os
+import struct
 import weakref
+import zlib
 from abc import ABC, abstractmethod
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +20,9 @@ from ontolens.survey.source import KEPT_WHOLE, Source
 _LEAST_SIDE = 8  # What is narrower is a vector or a table.
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MATLAB_HEADER_BYTES = 512
+_MATLAB_5_HEADER_BYTES, _MATLAB_COMPRESSED = 128, 15
+_BYTE_ORDERS = {b"IM": "<", b"MI": ">"}
+_INFLATED_AT_ONCE = 2**16
 _MATLAB_NUMBERS = ("double", "single", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 
 
@@ -79,6 +85,7 @@ class _Matlab(ArrayFile):
     def __init__(self, path: Path) -> None:
         from scipy.io import whosmat
 
+        _check_compressed(path)
         self.path = path
         self._shapes = {name: shape for name, shape, kind in whosmat(path) if kind in _MATLAB_NUMBERS}
 
@@ -89,6 +96,24 @@ class _Matlab(ArrayFile):
         *_, shorter, longer = sorted(self._shapes[name])
         check_size(shorter, longer, advice=". Save it with -v7.3, and cut it with --chip")
         return _variable(self, name)
+
+
+def _check_compressed(path: Path) -> None:
+    """scipy reads a variable before its checksum, and can crash the process on a damaged one."""
+    with path.open("rb") as file:
+        order = _BYTE_ORDERS.get(file.read(_MATLAB_5_HEADER_BYTES)[-2:])
+        while order and len(tag := file.read(8)) == 8:
+            kind, length = struct.unpack(f"{order}II", tag)
+            if kind == _MATLAB_COMPRESSED:
+                stream = zlib.decompressobj()
+                for left in range(length, 0, -_INFLATED_AT_ONCE):
+                    if len(data := file.read(wanted := min(left, _INFLATED_AT_ONCE))) < wanted:
+                        raise ValueError("it is cut short")
+                    stream.decompress(data)
+                if not stream.eof:
+                    raise ValueError("it is damaged")
+            else:
+                file.seek(length, os.SEEK_CUR)
 
 
 @lru_cache(maxsize=KEPT_WHOLE)

@@ -365,6 +365,16 @@ def test_arrays_that_are_no_pictures_or_lie_elsewhere_are_refused(collection):
             collection.add(name, chip=1000)
 
 
+def test_a_damaged_matlab_file_never_reaches_scipy(collection, monkeypatch):
+    scipy.io.savemat("a.mat", {"image": speckle()}, do_compression=True)
+    data = Path("a.mat").read_bytes()
+    monkeypatch.setattr(scipy.io, "loadmat", None)
+    for damaged, cause in ((data[:-1] + bytes([data[-1] ^ 1]), "incorrect data check"), (data[:200], "cut short")):
+        Path("a.mat").write_bytes(damaged)
+        with refused(collection, f"a.mat cannot be read: .*{cause}"):
+            collection.add("a.mat", chip=40)
+
+
 def test_an_open_hdf5_file_can_be_written_again():
     for seed in range(2):
         save_hdf5("a.h5", speckle(80 + seed, seed=seed))
