@@ -573,8 +573,8 @@ class Collection:
         """Copy the collection, but not its image files, into a folder that holds none yet. Others may go on writing."""
         from ontolens.storage.backup import back_up
 
-        with self._workspace.read() as view:
-            return back_up(view.reader, Path(folder).expanduser().resolve())
+        with self._workspace.turn():
+            return back_up(self._workspace.database, Path(folder).expanduser().resolve())
 
     def export_judgments(self, file: StrPath, study: str = DEFAULT_STUDY) -> None:
         """Write a study's raw judgments as a table, which `rate` reads back."""

@@ -19,6 +19,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+_LOG_HEADER_BYTES = 32
 _PATIENCE = 10  # Seconds for workers to follow their parent.
 
 
@@ -38,7 +39,7 @@ def runner():
 
 
 def _run(folder, command, kill_after=None, from_commit=False, file_limit=None, in_workers=False, temporary=None):
-    """`kill_after` counts seconds from the start, or with `from_commit` from the first write to the database's log."""
+    """`kill_after` counts seconds from the start, or with `from_commit` from the first page in the database's log."""
     (out, child_out), (err, child_err), (imports, child_imports) = os.pipe(), os.pipe(), os.pipe()
     started = time.monotonic()
     if not (child := os.fork()):
@@ -58,7 +59,7 @@ def _run(folder, command, kill_after=None, from_commit=False, file_limit=None, i
         os.close(end)
     if kill_after is not None:
         log = Path(folder, "collection/collection.sqlite-wal")
-        while from_commit and not _size(log) and not select.select([imports], [], [], 0.0001)[0]:
+        while from_commit and _size(log) <= _LOG_HEADER_BYTES and not select.select([imports], [], [], 0.0001)[0]:
             pass
         time.sleep(kill_after)
         os.kill(child, signal.SIGKILL)
@@ -100,6 +101,7 @@ def _command(command, file_limit, in_workers, temporary):
 def _size(path):
     with suppress(FileNotFoundError):
         return path.stat().st_size
+    return 0
 
 
 def _group_ends(group):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ontolens.errors import OntolensError, counted, disk_full, is_disk_full
 from ontolens.files import located
-from ontolens.storage.database import FILE_NAME
+from ontolens.storage.database import FILE_NAME, Database
 from ontolens.storage.reader import Reader
 
 
@@ -30,8 +30,8 @@ class BackupReport:
         return "\n".join(lines)
 
 
-def back_up(reader: Reader, folder: Path) -> BackupReport:
-    """The reader's revision becomes a collection in `folder`, whole or not at all. No writer has to wait."""
+def back_up(database: Database, folder: Path) -> BackupReport:
+    """One revision becomes a collection in `folder`, whole or not at all. No writer has to wait."""
     if folder.exists() and not folder.is_dir():
         raise OntolensError(f"{folder} is a file, and a backup is a folder. Name a new one.")
     if any((folder / name).exists() for name in (FILE_NAME, f"{FILE_NAME}-wal")):
@@ -42,7 +42,9 @@ def back_up(reader: Reader, folder: Path) -> BackupReport:
         abandoned.unlink()
     partial = folder / f".{FILE_NAME}.{secrets.token_hex(4)}.partial"
     try:
-        _copy(reader, partial)
+        with database.read() as reader:
+            count, paths = reader.image_count(), reader.values("SELECT DISTINCT path FROM images WHERE path NOT NULL")
+            _copy(reader, partial)
         partial.rename(folder / FILE_NAME)
     except sqlite3.OperationalError as error:
         raise disk_full(folder) if is_disk_full(error) else OntolensError(f"{folder}: {error}.") from error
@@ -52,9 +54,8 @@ def back_up(reader: Reader, folder: Path) -> BackupReport:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
     _sync(folder)
-    paths = reader.values("SELECT DISTINCT path FROM images WHERE path IS NOT NULL")
-    lost = sum(not located(folder, path).is_file() and located(reader.root, path).is_file() for path in paths)
-    return BackupReport(folder, reader.image_count(), lost)
+    lost = sum(not located(folder, path).is_file() and located(database.root, path).is_file() for path in paths)
+    return BackupReport(folder, count, lost)
 
 
 def _copy(reader: Reader, path: Path) -> None:
