@@ -142,10 +142,12 @@ class Trial:
 
     def assert_recovers(self, disturbed):
         found = self.state()
+        # Not just any output: a worker that loses its parent as it starts prints why.
+        is_acknowledged = disturbed.status == 0 or self.undisturbed.out.splitlines()[0] in disturbed.out
         if self.case.start == "predicted":  # Two writes, between which the prediction is withdrawn.
-            assert found["judgments"] == self.after["judgments"] or (found == self.before and not disturbed.out)
+            assert found["judgments"] == self.after["judgments"] or (found == self.before and not is_acknowledged)
         else:
-            assert found == self.after or (found == self.before and disturbed.status != 0 and not disturbed.out)
+            assert found == self.after or (found == self.before and not is_acknowledged)
         again = self.run()
         if self.case.command[0] == "remove" and found == self.after:
             assert "site has no term 'A'" in again.err
