@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
 
 from complexity.judgments import Floats, Indices, Mask
-from ontolens.errors import OntolensError, counted
+from ontolens.errors import counted
 from ontolens.labels import Labels, labels_of
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
-from ontolens.survey.overlaps import overlapping
+from ontolens.survey.overlaps import across_bands, components, overlapping
 from ontology.terms import Term
 from retrieval.gallery import blocks
 
@@ -24,30 +23,27 @@ Links = list[tuple[int, int]]  # Pairs of positions.
 
 def group_numbers(
     reader: Reader, cache: Path, images: Sequence[ImageRecord], properties: Sequence[Term] = ()
-) -> Indices:
-    """Copies share a number. So do chips that overlap, and images that share an asserted value of a property."""
-    ids = [image.id for image in images]
-    shared = labels_of(reader, reader.lexicon(), properties, ids)
-    return _joined(images, reader.matrix(ids), shared, look_alikes(reader, cache, images), [])
+) -> tuple[Indices, Indices]:
+    """Copies share a number. So do chips that overlap, and images that share an asserted value of a property.
+
+    A large group of chips is cut into bands. Then the pairs that overlap across a cut come second.
+    """
+    ids, overlaps = [image.id for image in images], overlapping(images)
+    shared, is_cut = labels_of(reader, reader.lexicon(), properties, ids), across_bands(images, overlaps)
+    return linked(
+        images, reader.matrix(ids), shared, look_alikes(reader, cache, images), overlaps[~is_cut], []
+    ), overlaps[is_cut]
 
 
 def linked(
-    images: Sequence[ImageRecord], vectors: Iterable[Floats], shared: Labels, copies: Links, notes: list[str]
+    images: Sequence[ImageRecord],
+    vectors: Iterable[Floats],
+    shared: Labels,
+    copies: Links,
+    overlaps: Indices,
+    notes: list[str],
 ) -> Indices:
-    """As `group_numbers`, but it refuses chips that leave nothing to hold out. Adds to `notes`."""
-    groups = _joined(images, vectors, shared, copies, notes)
-    if not groups.any() and len(overlapping(images)):
-        raise OntolensError(
-            f"Nothing can be held out, since the {len(images):,} images overlap or are linked so that they make one"
-            " group. Cut them without --overlap, or add a second source."
-        )
-    return groups
-
-
-def _joined(
-    images: Sequence[ImageRecord], vectors: Iterable[Floats], shared: Labels, copies: Links, notes: list[str]
-) -> Indices:
-    """Images with the same content or the same vector are copies too."""
+    """Each image's group. Images with the same content or the same vector are copies too. Adds to `notes`."""
     first: dict[object, int] = {}
     copies = copies + [
         (position, first.setdefault(mark, position))
@@ -65,10 +61,7 @@ def _joined(
         for place, values in enumerate(shared.values[number])
         for value in values
     ]
-    overlaps = overlapping(images)
-    edges = np.concatenate([np.array(pairs, np.intp).reshape(-1, 2), overlaps])
-    graph = coo_array((np.ones(len(edges)), tuple(edges.T)), (len(images),) * 2)
-    groups = np.asarray(csgraph.connected_components(graph, directed=False)[1], np.intp)
+    groups = components(np.concatenate([np.array(pairs, np.intp).reshape(-1, 2), overlaps]), len(images))
     if len(chips := np.unique(overlaps)):
         notes.append(
             f"{len(chips):,} chips overlap others, and are held out with all that they join up with, in"

@@ -22,6 +22,7 @@ from ontolens.labels import Known, Labels, known_values, suggestion_mark
 from ontolens.searching.conditions import used_properties
 from ontolens.searching.filtering import select
 from ontolens.storage.records import ImageRecord
+from ontolens.survey.overlaps import overlapping, thinned
 from ontology.sparql.engine import DEFAULT_TIMEOUT, Engine
 from ontology.terms import Term
 from retrieval.index import Floats, Rows
@@ -44,6 +45,7 @@ def set_up(
         notes.append("Accepted suggestions are left out, since they are not truth.")
     chosen, subset = _chosen(view, engine, options, timeout)
     gallery = _annotated(chosen, relevant, known, "image", notes, view)
+    gallery = gallery if marks else thinned(gallery, notes)
     asked = gallery + outside.images
     if table:
         known = {prop: each | table.values(prop, each, is_new_usual=prop in group) for prop, each in known.items()}
@@ -60,7 +62,7 @@ def set_up(
         return np.sort([position[image.id] for image in some])
 
     vectors, grouping = own_vectors(view, images), labels(group)
-    groups = linked(images, vectors, grouping, look_alikes(reader, view.cache, images), notes)
+    groups = linked(images, vectors, grouping, look_alikes(reader, view.cache, images), overlapping(images), notes)
     trial = Trial(images, positions(asked), positions(gallery), groups, labels(relevant), notes=notes)
     trial.filter, trial.grouped_by, trial.subset = labels(filter_by) if filter_by else None, grouping.heading, subset
     trial.is_simulated = view.has_simulated or bool(table and table.is_simulated)
@@ -132,7 +134,11 @@ def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complet
 
 def _check(trial: Trial) -> None:
     if len(np.unique(trial.groups)) < 2:
-        cause = "--group puts them all in one group" if trial.grouped_by else "there is only one, apart from copies"
+        cause = (
+            "--group puts them all in one group"
+            if trial.grouped_by
+            else "there is only one, apart from copies and overlaps"
+        )
         raise OntolensError(f"No image can be a candidate for another, since {cause}.")
     if isinstance(labels := trial.relevance, Labels):
         if len(labels.values) < 2:

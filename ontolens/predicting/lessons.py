@@ -10,7 +10,7 @@ from complexity import validation
 from complexity.bradley_terry import TYPICAL_SPREAD, bradley_terry
 from complexity.correlation import explained, spearman
 from complexity.estimation import estimate
-from complexity.folds import FOLDS
+from complexity.folds import FOLDS, folds
 from complexity.judgments import Indices
 from complexity.regression import MOST_EXAMPLES, Examples, Prediction, Regression
 from ontolens.errors import OntolensError, counted
@@ -68,7 +68,7 @@ def from_property(
     blocks, target = features.of(examples), np.array([values[image.id] for image in examples])
     if not np.ptp(target):
         raise OntolensError(f"Every image has the value {target[0]:g}, so there is nothing to learn.")
-    held = validation.held_out_values(blocks, target, _groups(reader, features, examples, grouping, report))
+    held = validation.held_out_values(blocks, target, *_groups(reader, features, examples, grouping, report))
     report.spearman, report.r_squared = spearman(target, held.value), explained(target, held.value)
     report.rmse = float(np.sqrt(np.mean((held.value - target) ** 2)))
     report.coverage = float(np.mean(np.abs(held.value - target) <= 1.96 * held.error))
@@ -94,7 +94,7 @@ def from_judgments(
         report.notes.append(
             f"Only their looks place {counted(len(unlinked), 'group')} never compared with the largest."
         )
-    if held := validation.held_out_scores(blocks, judgments, _groups(reader, features, examples, grouping, report)):
+    if held := validation.held_out_scores(blocks, judgments, *_groups(reader, features, examples, grouping, report)):
         judged = bradley_terry(judgments.among(linked), prior_spread=TYPICAL_SPREAD).scores
         report.spearman = spearman(judged, held.value[linked])
         report.pairs_right = validation.share_foreseen(held.value, judgments)
@@ -105,13 +105,17 @@ def from_judgments(
 
 def _groups(
     reader: Reader, features: Features, examples: list[ImageRecord], grouping: Sequence[Term], report: PredictReport
-) -> Indices:
-    groups = group_numbers(reader, features.cache, examples, grouping)
+) -> tuple[Indices, Indices]:
+    groups, neighbours = group_numbers(reader, features.cache, examples, grouping)
     report.learned_from, report.groups = len(examples), int(groups.max()) + 1
     report.folds = min(FOLDS, report.groups)
-    if report.groups < 2:
+    if not all(validation.taught(held, neighbours).any() for held in folds(groups)):
         cause = (
             "--group puts them all in one group" if grouping else "they are all copies of one, or chips that overlap"
         )
         raise OntolensError(f"No images can be held out to test the prediction, since {cause}.")
-    return groups
+    if len(neighbours):
+        report.notes.append(
+            "Overlapping chips are held out in bands, and nothing is learned from those that touch one."
+        )
+    return groups, neighbours

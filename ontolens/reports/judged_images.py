@@ -129,10 +129,10 @@ class JudgedImages:
         if not (images := [image for image in self._files if image.id in found]):
             return None
         values = np.reshape([found[image.id] for image in images], (len(images), len(SWEPT), -1))
-        scores, groups = (
-            np.array([self._scores[image.id] for image in images]),
-            group_numbers(reader, self._view.cache, images),
-        )
+        scores = np.array([self._scores[image.id] for image in images])
+        groups, neighbours = group_numbers(reader, self._view.cache, images)
+        if len(neighbours):  # Overlaps join many chips, so none is held out.
+            groups[:] = 0
         fitted = {
             self._name(name): fit_sweep(sweep.sizes, values[:, n], scores, groups) for n, name in enumerate(SWEPT)
         }

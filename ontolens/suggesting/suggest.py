@@ -20,6 +20,7 @@ from ontolens.storage.records import ImageRecord
 from ontolens.suggesting.accepting import Accepted, accept
 from ontolens.suggesting.fits import Examples, fits_of
 from ontolens.suggesting.results import Suggestion, Suggestions
+from ontolens.survey.overlaps import overlapping, thinned
 from ontolens.workspace import Workspace
 from ontology.terms import Term
 from retrieval.classifying import Calibration, Guesses
@@ -106,7 +107,7 @@ class _Guesser:
         self._view, self._outside, self._notes = view, outside, list[str]()
         reader, lexicon = view.reader, view.lexicon
         known = known_values(reader, lexicon, prop)
-        examples = reader.by_content(image for image in chosen if image.id in known)
+        examples = thinned(reader.by_content(image for image in chosen if image.id in known), self._notes)
         if len(examples) > MOST_EXAMPLES:
             self._notes.append(
                 f"{MOST_EXAMPLES:,} examples were drawn from {len(examples):,}, and only they are checked."
@@ -122,7 +123,10 @@ class _Guesser:
         rest = (vector for rows in _in_parts(np.arange(self._count, len(ids))) for vector in self._vectors_of(rows))
         every = chain(self._vectors, rest)
         copies = look_alikes(reader, view.cache, self._images[: self._count])
-        self._groups = linked(self._images, every, labels_of(reader, lexicon, group, ids), copies, self._notes)
+        overlaps = overlapping(self._images[: self._count])  # Nothing is scored on the others.
+        self._groups = linked(
+            self._images, every, labels_of(reader, lexicon, group, ids), copies, overlaps, self._notes
+        )
 
     def _check(self, is_filtered: bool) -> None:
         heading, sizes = self._labels.heading, np.bincount(self._labels.classes[: self._count])

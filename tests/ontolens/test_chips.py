@@ -17,6 +17,8 @@ from rasterio.transform import Affine
 from studies import values_of, write_votes
 from surveys import GRID, NORTH, WEST, records, save_geotiff, speckle
 
+from complexity.folds import folds
+from complexity.validation import taught
 from ontolens import Collection, OntolensError
 from ontolens.adding import identity
 from ontolens.grouping import group_numbers
@@ -338,10 +340,28 @@ def test_overlapping_chips_are_held_out_together(mosaic):
     for seed in (1, 2):
         mosaic.add(save_geotiff(f"{seed}.tif", speckle(40, 80, seed)), chip=40, overlap=0.5)
     with mosaic._workspace.read() as view:
-        groups = group_numbers(view.reader, view.cache, view.reader.all_images())
+        groups, _ = group_numbers(view.reader, view.cache, view.reader.all_images())
     assert sorted(np.bincount(groups)) == [1] * 6 + [3, 3]
     mosaic.edit(mosaic.names(), {"bottom type": "Sand"})
     mosaic.edit(["m@0,0", "1.tif"], {"bottom type": "Rock"})
     assert "6 chips overlap others" in " ".join(mosaic.evaluate("bottom type").notes)
-    with pytest.raises(OntolensError, match=r"3 images overlap.*without --overlap"):
-        mosaic.evaluate("bottom type", has="filePath=../1.tif")
+
+
+def test_one_mosaic_cut_with_overlap_can_be_learned_from_with_no_pixel_shared(collection):
+    collection.add(save_geotiff("long.tif", speckle(80, 400, 1)), chip=40, overlap=0.5)
+    columns = {name: int(name.rpartition(",")[2]) for name in collection.names()}
+    collection.edit([name for name, column in columns.items() if column < 160], {"bottom type": "Sand"})
+    collection.edit([name for name, column in columns.items() if 200 <= column < 360], {"bottom type": "Rock"})
+    assert collection.evaluate("bottom type").images == collection.suggest("bottom type").examples == 16
+    assert "only 16 that lie apart" in " ".join(collection.learn("bottom type").notes)
+
+    with collection._workspace.read() as view:
+        images = view.reader.all_images()
+        groups, neighbours = group_numbers(view.reader, view.cache, images)
+    pairs = overlapping(images)
+    assert len(set(groups)) == 5
+    for held in folds(groups):
+        used = taught(held, neighbours)
+        assert used.sum() > len(images) / 2
+        assert not (held[pairs] & used[pairs[:, ::-1]]).any()
+    assert collection.predict("ol:easting").folds == 5
