@@ -29,8 +29,8 @@ class Names:
         """The existing file that the text is a path to."""
         if self._base is None:
             return None
-        path = os.path.join(self._base, text.replace("\\", "/"))  # noqa: PTH118
-        return path if os.path.isfile(path) else None  # noqa: PTH113
+        paths = (os.path.join(self._base, each) for each in dict.fromkeys([text, text.replace("\\", "/")]))  # noqa: PTH118
+        return next(filter(os.path.isfile, paths), None)
 
     def at(self, path: str) -> list[ImageRecord]:
         """The images in a file, one for each page or chip."""
@@ -67,7 +67,9 @@ class Names:
         exact = self._reader.image_named(text)
         if exact and (self._preferred is None or exact.path is None):
             return [exact]
-        text = text.replace("\\", "/").removeprefix("./")
+        if "\\" in text and not self._reader.images_ending(without_suffix(text)):  # Else it is part of a name.
+            text = text.replace("\\", "/")
+        text = text.removeprefix("./")
         stem = without_suffix(text)
         found = self._reader.images_ending(text)
         if stem != text:

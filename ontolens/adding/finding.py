@@ -91,7 +91,7 @@ def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | Non
     files = Files()
     for position, cell in enumerate(table.cells(column)):
         if file := names.file(cell):
-            name = cell.replace("\\", "/").removeprefix("./")
+            name = (cell if os.sep == "/" and file.endswith(cell) else cell.replace("\\", "/")).removeprefix("./")
             name = without_chip_mark(exported[position]).removesuffix("#1") if exported else name
             files.setdefault(locator.stored(file), Found(Path(file), name, required))
     return files

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
     from tifffile import TiffFile, TiffPage
 
 MAX_PIXELS = 150_000_000
+MAX_PAGES = 5000
 CUT_IT = ". Cut it with --chip"
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PPM", "JPEG2000")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PLAIN_PAGES = ((8, 1, 1), (8, 2, 3))  # Bits, photometric code and bands of grey and RGB.
 _ORIENTATION_TAG = 274
 _GEO_TAGS = (33550, 33922, 34264)  # The pixel scale, tie points and the transformation.
 _UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
@@ -116,10 +119,9 @@ def count_pages(path: Path) -> int:
     """Each page of a TIFF is an image, and so is each frame of an animation. Overviews are not."""
     with decoding(path):
         if _signature(path).startswith(_TIFF_SIGNATURES):
-            with _open_tiff(path) as tiff:
-                return len(_tiff_pages(tiff))
+            return len(_tiff_pages(path))
         with Image.open(path, formats=_FORMATS) as image:
-            return 1 if image.format == "MPO" else int(getattr(image, "n_frames", 1))
+            return 1 if image.format == "MPO" else _check_pages(getattr(image, "n_frames", 1))
 
 
 def is_georeferenced(path: Path, page: int) -> bool:
@@ -140,10 +142,12 @@ def read_raster(path: Path, page: int = 0) -> Raster:
         no_data, signature = None, _signature(path)
         if signature.startswith(_TIFF_SIGNATURES):
             with _open_tiff(path) as tiff:
-                chosen = _tiff_pages(tiff)[page]
+                chosen = tiff.pages[_tiff_pages(path)[page]].aspage()
                 check_size(chosen.imagewidth, chosen.imagelength, advice=CUT_IT)
                 no_data = chosen.nodata if "GDAL_NODATA" in chosen.tags else None
-                if chosen.bitspersample > 8:  # Pillow would cut some of these to 8 bits.
+                is_plain = (chosen.bitspersample, chosen.photometric, chosen.samplesperpixel) in _PLAIN_PAGES
+                # Pillow would cut some deep ones to 8 bits, and parses every page before the one that it reads.
+                if chosen.bitspersample > 8 or (page and is_plain):
                     return masked_raster(*_deep_tiff(chosen), no_data, str(path))
                 page = chosen.index
         if _is_deep_colour_png(signature):
@@ -167,6 +171,8 @@ def decoding(name: object) -> Iterator[None]:
             yield
     except UnreadableImageError:
         raise
+    except Image.DecompressionBombError as error:
+        raise UnreadableImageError(f"{name} has more than {MAX_PIXELS:,} pixels, which is the limit.") from error
     except UnidentifiedImageError as error:
         raise UnreadableImageError(f"{name} is not an image, or is damaged.") from error
     except Exception as error:  # Decoders raise all kinds of error on damaged files.
@@ -244,7 +250,7 @@ def _open_tiff(path: Path) -> "TiffFile":
 def _tiff_page(path: Path, page: int) -> Iterator["TiffPage | None"]:
     if _signature(path).startswith(_TIFF_SIGNATURES):
         with _open_tiff(path) as tiff:
-            yield _tiff_pages(tiff)[page]
+            yield tiff.pages[_tiff_pages(path)[page]].aspage()
     else:
         yield None
 
@@ -253,21 +259,35 @@ def _has_geo_tags(page: "TiffPage") -> bool:
     return any(tag in page.tags for tag in _GEO_TAGS)
 
 
-def _tiff_pages(tiff: "TiffFile") -> list["TiffPage"]:
-    pages = [page.aspage() for page in tiff.pages]
-    if not pages:
-        raise ValueError("it has no pages")
-    return [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
+def _tiff_pages(path: Path) -> list[int]:
+    """The places in the file of its pages that are images."""
+    status = path.stat()
+    return _listed_pages(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=16)
+def _listed_pages(path: Path, *_state: int) -> list[int]:
+    """Kept, or a stack would be gone through once for each of its pages."""
+    with _open_tiff(path) as tiff:
+        pages = [page.aspage() for page in islice(tiff.pages, MAX_PAGES + 1)]
+    _check_pages(len(pages))
+    return [place for place, page in enumerate(pages) if not (page.is_reduced or page.is_mask)] or [0]
+
+
+def _check_pages(count: int) -> int:
+    if not 0 < count <= MAX_PAGES:
+        raise ValueError(f"it has more than {MAX_PAGES:,} pages, which is the limit" if count else "it has no pages")
+    return count
 
 
 def _deep_tiff(page: "TiffPage") -> tuple[np.ndarray, Mask | None]:
+    has_alpha = any(extra in (1, 2) for extra in page.extrasamples)
+    bands = page.samplesperpixel - has_alpha
+    if bands not in (1, 3) or page.photometric not in (0, 1, 2):
+        raise ValueError(f"it has {bands} bands of more than 8 bits that are neither grey nor RGB")
     values: Any = page.asarray()
     values = np.atleast_3d(np.moveaxis(values, 0, -1) if page.axes.startswith("S") else values)
     values = _UPRIGHT.get(page.tags.valueof(_ORIENTATION_TAG), np.asarray)(values)
-    has_alpha = any(extra in (1, 2) for extra in page.extrasamples)
-    bands = values.shape[2] - has_alpha
-    if bands not in (1, 3) or page.photometric not in (0, 1, 2):
-        raise ValueError(f"it has {bands} bands of more than 8 bits that are neither grey nor RGB")
     values, valid = _without_alpha(values, has_alpha)
     if page.photometric == 0 and values.dtype.kind == "u":  # White is zero.
         values = 2**page.bitspersample - 1 - values

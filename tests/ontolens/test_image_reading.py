@@ -71,6 +71,14 @@ def test_hidden_pixels_influence_nothing():
         assert (read.valid == ~hidden).all()
 
 
+@pytest.mark.parametrize("bands", [(), (3,)])
+def test_each_page_of_a_stack_reads_as_it_would_alone(bands):
+    for count in (3, 4):  # The second takes the place of the first.
+        stack = np.random.default_rng(count).integers(256, size=(count, 9, 7, *bands), dtype=np.uint8)
+        tifffile.imwrite("stack.tif", stack, photometric="rgb" if bands else "minisblack")
+        assert all((read_raster(Path("stack.tif"), page).values == stack[page]).all() for page in range(count))
+
+
 def test_a_huge_image_is_refused_before_it_is_decoded():
     tifffile.imwrite("huge.tif", shape=(20_000, 20_000), dtype=np.uint8)
     with pytest.raises(UnreadableImageError, match="limit is 150,000,000"):
