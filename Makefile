@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/ontolens demo
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
