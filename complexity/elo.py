@@ -50,7 +50,7 @@ def elo(judgments: Judgments, settings: EloSettings) -> Elo:
     if settings.shuffles and len(judgments):
         blocks: Iterable[Indices] = shuffled(judgments, settings)
     else:
-        blocks = [np.arange(len(judgments))[:, None]]
+        blocks = [np.arange(len(judgments))[:, None]] if len(judgments) else []
     ratings = settings.start + _play(judgments, blocks, max(1, settings.shuffles), settings.k)
     mean = ratings.mean(axis=1)
     low, high = np.percentile(ratings, [2.5, 97.5], axis=1, overwrite_input=True)

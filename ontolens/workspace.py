@@ -15,8 +15,6 @@ from ontolens.storage.database import FILE_NAME, Database
 from ontolens.storage.writer import Writer
 from ontology.sparql.engine import Engine
 
-_WATCH_SECONDS = 0.25
-
 
 class Workspace:
     """Threads may share one; they take turns."""
@@ -32,22 +30,10 @@ class Workspace:
         self._resources = ExitStack()
         self._resources.callback(self.database.close)
         self._resources.callback(self.engine.close)
-        self._resources.callback((closing := threading.Event()).set)
-        threading.Thread(target=self._watch, args=[closing], daemon=True).start()
 
     @cached_property
     def cache(self) -> Path:
         return writable_cache(self.root)
-
-    def _watch(self, closing: threading.Event) -> None:
-        """Drops a view whose mapped files were overwritten. Checking before each search would slow it."""
-        while not closing.wait(_WATCH_SECONDS):
-            if self._is_view_spoilt():
-                with self._lock:
-                    self._view = None if self._is_view_spoilt() else self._view
-
-    def _is_view_spoilt(self) -> bool:
-        return (view := self._view) is not None and view.has_changed_files()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -66,6 +52,8 @@ class Workspace:
     @contextmanager
     def read(self) -> Iterator[View]:
         with self.turn(), self.database.read() as reader:
+            if self._view is not None and self._view.has_changed_files():
+                self._view = None
             if self._view is None or self._view.revision != reader.revision():
                 self._view = View(reader, self.cache, self._view)
             yield self._view

@@ -206,6 +206,6 @@ class View:
         raise failure
 
     def has_changed_files(self) -> bool:
-        """Whether a file was written to since it was mapped. Any thread may ask."""
-        users: list[Loaded | Space] = [*self._columns.copy().values(), *self._spaces.copy().values()]
+        """Whether a file was written to since it was mapped."""
+        users: list[Loaded | Space] = [*self._columns.values(), *self._spaces.values()]
         return any(file.has_changed() for user in users for file in user.files)

@@ -1,6 +1,5 @@
 """Copies of images for display. The small ones are made when first shown, and kept in the cache."""
 
-import hashlib
 import io
 import numbers
 from contextlib import suppress
@@ -9,9 +8,10 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
+from ontolens.cache.kept_files import kept_file
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
-from ontolens.files import StrPath, replacing
+from ontolens.files import StrPath
 from ontolens.images.loading import read_record
 from ontolens.images.reading import UnreadableImageError
 from ontolens.searching.queries import outside_picture, record_of
@@ -19,7 +19,6 @@ from ontolens.storage.records import ImageRecord
 from retrieval.picture import Picture
 
 SIDE = 256
-_PNG_END = b"IEND\xaeB`\x82"
 
 
 class Thumbnails:
@@ -40,16 +39,8 @@ class Thumbnails:
         return None
 
     def kept(self, image: ImageRecord) -> bytes:
-        made_from = repr((image.picture_key, self._dark, self._light))
-        path = self._folder / f"{hashlib.sha256(made_from.encode()).hexdigest()[:32]}.png"
-        with suppress(OSError):
-            if (data := path.read_bytes()).endswith(_PNG_END):
-                return data
-        data = self.encoded(_small(self.whole(image)))
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(data)
-        return data
+        made_from = (image.picture_key, self._dark, self._light)
+        return kept_file(self._folder, made_from, lambda: self.encoded(_small(self.whole(image))))
 
     def whole(self, image: ImageRecord) -> Picture:
         if image.path is None:

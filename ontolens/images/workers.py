@@ -1,7 +1,7 @@
 """Working on many images, on every core."""
 
 import math
-import signal
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from ontolens.errors import OntolensError
+from ontolens.processes import follow_parent
 
 BATCH = 16  # Jobs at once, where their pace is unknown.
 _BATCH_SECONDS = 0.05
@@ -75,7 +76,9 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
     import loky
 
     workers, environment = (1, _ONE_NUMPY_THREAD) if network else (_cores(), _ONE_CORE)
-    pool = loky.get_reusable_executor(workers, timeout=30, initializer=_start_worker, env=environment)
+    pool = loky.get_reusable_executor(
+        workers, timeout=30, initializer=_start_worker, initargs=(os.getpid(),), env=environment
+    )
     running: deque[Future[_Result]] = deque()
     try:
         for batch in batches:
@@ -91,7 +94,7 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
         raise
 
 
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
+def _start_worker(parent: int) -> None:
+    follow_parent(parent)
     cv2.setNumThreads(1)
     _keep_scratch_memory()

@@ -64,7 +64,9 @@ def rate_workspace(
     with workspace.read() as view:
         sheets, name = _opened(given, study, outputs, options)
         grouping = None if by is None else used_property(view, by)
-        predictions = predictions_in_force(view.reader)
+        # The study's own is due even if it is withdrawn already, as by a run that was killed.
+        in_force, made = predictions_in_force(view.reader), view.reader.setting("predictions", {})
+        predictions = [each for each in made if each in in_force or made[each]["options"]["study"] == name]
         basis = None if sheets else Basis.of(view.reader, name)
         if basis:  # With nothing to import, the fit keeps no rater waiting.
             ratings = rate_study(view.reader, name, options)

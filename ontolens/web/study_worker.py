@@ -2,9 +2,6 @@
 
 import asyncio
 import os
-import signal
-import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
@@ -14,6 +11,7 @@ import loky
 from fastapi import HTTPException
 
 from ontolens.collection import Collection
+from ontolens.processes import follow_parent
 from ontolens.rating.study import Study
 
 _Result = TypeVar("_Result")
@@ -54,14 +52,6 @@ def _call(path: Path, study: str, method: Callable[[Study], _Result]) -> _Result
 
 
 def _start(server: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the server ends its workers.
+    follow_parent(server)
     if os.name == "posix":
         os.nice(5)
-        threading.Thread(target=_end_with, args=[server], daemon=True).start()
-
-
-def _end_with(server: int) -> None:
-    """A server that is killed cannot end its workers."""
-    while os.getppid() == server:
-        time.sleep(0.5)
-    os._exit(1)

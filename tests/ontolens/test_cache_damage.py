@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -76,9 +75,6 @@ def test_damage_while_it_is_open(cloud, damage):
     assert list(CACHE.glob("*/sketch/*/[0-9]*"))
     for file in cached_files():
         damage(file)
-    for _ in range(1000):  # Until the watcher has looked.
-        if cloud._workspace._is_view_spoilt():
-            time.sleep(0.02)
     assert answers(cloud) == expected
     cloud.add_vectors(["far"], [[100.0] * 64], {"depth": [5]})
     assert answers(cloud)[:2] == expected[:2]
@@ -206,3 +202,10 @@ def test_a_damaged_kept_file_is_made_again(damage):
     assert kept_file(Path("kept"), "key", bytes) == whole
     damage(*Path("kept").iterdir())
     assert kept_file(Path("kept"), "key", lambda: b"again") == b"again"
+
+
+@each_damage
+def test_a_damaged_thumbnail_is_made_again(chips, damage):
+    whole = chips.picture("a")
+    damage(*CACHE.glob("thumbnails/*"))
+    assert chips.picture("a") == whole

@@ -42,10 +42,6 @@ CASES = {
     "fill-cache": Case(["search", "collection", "c5", "--where", UNPLANNED, "--format", "json"], start="uncached"),
     "catch-up": Case(["search", "collection", "c5", "--where", UNPLANNED, "--format", "json"]),
 }
-KNOWN_FAULTS = {
-    "add-in-workers": "workers outlive a killed parent",
-    "rate-and-predict": "a second run does not make the prediction that the first withdrew",
-}
 QUICK = {
     "test_killed": ["add-in-workers", "add-chips", "annotate", "rate", "remove", "fill-cache"],
     "test_on_a_full_disk": ["add-chips", "fill-cache"],
@@ -179,8 +175,6 @@ def trial_of(run, files):
 @pytest.fixture
 def moments(request, name):
     """How many this case gets. With no --moments, the quick cases get one each."""
-    if name in KNOWN_FAULTS:
-        request.applymarker(pytest.mark.xfail(reason=KNOWN_FAULTS[name]))
     if wanted := request.config.getoption("--moments"):
         return math.ceil(wanted / len(CASES))
     if name not in QUICK[request.function.__name__]:
