@@ -7,8 +7,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/ontolens demo
 
+# The tests run side by side, so threads that spin while they wait would only slow them.
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

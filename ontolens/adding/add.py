@@ -66,10 +66,14 @@ class Addition:
             self._descriptor = self._recipes.descriptor(reader, self._arrivals(reader))
 
     def _find(self, reader: Reader, paths: Sequence[Path], options: AddOptions) -> finding.Files:
-        files, passed_over = finding.in_paths(paths, reader.root, with_surveys=bool(options.chip))
+        files, passed_over = finding.in_paths(paths, reader, with_surveys=bool(options.chip))
         if passed_over:
             kinds = listed([kind for kind, _ in Counter(passed_over).most_common()])
             self._notes.append(f"Passed over {counted(len(passed_over), 'file')} with no image extension: {kinds}.")
+        if drawn := [files.pop(each).name for each in finding.own_pictures(reader, files)]:
+            self._notes.append(f"Passed over the maps and sheets that ontolens drew: {listed(drawn)}.")
+            if not files:
+                raise OntolensError(f"Nothing to add. {self._notes[-1]}")
         if self._table:
             named = finding.in_table(
                 reader, self._table, self._sheets, self._table_options.get("key"), required=not paths

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_key
 from ontolens.errors import OntolensError
 from ontolens.files import Locator, located
+from ontolens.images.own_pictures import is_own_picture
 from ontolens.names import Names
 from ontolens.storage.database import FILE_NAME
-from ontolens.storage.reader import Reader
+from ontolens.storage.reader import IN_LIST, Reader, as_json
 from ontolens.storage.records import is_survey_file, without_suffix
 from ontolens.storage.windows import without_chip_mark
 from ontolens.tables.reading import Table
@@ -29,12 +30,12 @@ class Found(NamedTuple):
 Files = dict[str, Found]  # By stored path.
 
 
-def in_paths(paths: Sequence[Path], root: Path, *, with_surveys: bool) -> tuple[Files, list[str]]:
+def in_paths(paths: Sequence[Path], reader: Reader, *, with_surveys: bool) -> tuple[Files, list[str]]:
     """The files, and the extensions of the files that were passed over as not being images.
 
-    Arrays that lie among images are seldom pictures, so survey files count only if asked for, or if they are alone.
+    Arrays that lie among images are seldom pictures, so survey files count only if asked for, alone or added before.
     """
-    locator, files, passed_over = Locator(root), Files(), []
+    root, locator, files, passed_over = reader.root, Locator(reader.root), Files(), []
     for path in paths:
         if path.is_file():
             files[locator.stored(path)] = Found(path, path.name, True)
@@ -48,7 +49,7 @@ def in_paths(paths: Sequence[Path], root: Path, *, with_surveys: bool) -> tuple[
         takes_surveys = with_surveys or all(is_survey for *_, is_known, is_survey in found if is_known)
         has_images = False
         for file, relative, is_known, is_survey in found:
-            if not is_known or (is_survey and not takes_surveys):
+            if not is_known or (is_survey and not takes_surveys and not reader.images_at(locator.stored(file))):
                 passed_over.append(file.suffix.lower() or file.name)
                 continue
             has_images = True
@@ -56,6 +57,13 @@ def in_paths(paths: Sequence[Path], root: Path, *, with_surveys: bool) -> tuple[
         if not has_images:
             raise OntolensError(f"{path} holds no image files.")
     return files, passed_over
+
+
+def own_pictures(reader: Reader, files: Files) -> list[str]:
+    """The maps and sheets among the new files that were found in folders."""
+    found = [stored for stored, file in files.items() if not file.is_required]
+    held = set(reader.values(f"SELECT DISTINCT path FROM images WHERE path {IN_LIST}", as_json(found)))
+    return [stored for stored in found if stored not in held and is_own_picture(files[stored].path)]
 
 
 def _walk(top: Path, root: Path) -> Iterator[tuple[Path, str]]:

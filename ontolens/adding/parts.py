@@ -50,19 +50,19 @@ class Parts:
             return [Part(page, None, {}) for page in range(pages)]
         if (key := (stored, digest, *like)) not in self._known:
             is_same = bool(like) and like[0].content_hash == digest
-            self._known[key] = list(self._parts(file.path, pages, like, is_same, bool(is_cut)))
+            self._known[key] = list(self._parts(file, pages, like, is_same, bool(is_cut)))
         return self._known[key]
 
     def _parts(
-        self, path: Path, pages: int, like: Sequence[ImageRecord], is_same: bool, is_cut: bool
+        self, file: Found, pages: int, like: Sequence[ImageRecord], is_same: bool, is_cut: bool
     ) -> Iterator[Part]:
-        is_survey = is_survey_file(path.name)
+        path, is_survey = file.path, is_survey_file(file.path.name)
         for page in [self._layer(path, like, is_same)] if is_survey else range(pages):
             before = like if is_survey else [image for image in like if image.page == page]
             if not is_cut:
-                yield self._whole(path, page, before[0] if is_same and before and before[0].page == page else None)
+                yield self._whole(file, page, before[0] if is_same and before and before[0].page == page else None)
             elif before or self._options.chip:
-                yield from self._chips(path, page, before, is_same and bool(before) and before[0].page == page)
+                yield from self._chips(file, page, before, is_same and bool(before) and before[0].page == page)
 
     def _layer(self, path: Path, like: Sequence[ImageRecord], is_same: bool) -> int:
         if is_same and self._options.layer is None:
@@ -73,9 +73,14 @@ class Parts:
             self._notes[f"Read {names[page]} of {path}, and not {others}. --layer chooses another."] = None
         return page
 
-    def _whole(self, path: Path, page: int, same: ImageRecord | None) -> Part:
-        is_survey = is_survey_file(path.name)
-        if same and same.id and not self._options.scale and (is_survey or same.location or same.pixel_size):
+    def _whole(self, file: Found, page: int, same: ImageRecord | None) -> Part:
+        path, is_survey, options = file.path, is_survey_file(file.path.name), self._options
+        if (
+            same
+            and same.id
+            and not (options.scale or options.pixel_size)
+            and (is_survey or same.location or same.pixel_size)
+        ):
             return Part(page, None, {})
         if not is_survey and not is_georeferenced(path, page):
             return Part(page, None, {"location": None})
@@ -87,20 +92,20 @@ class Parts:
         facts: dict[str, Any] = {"location": place and place.text}
         if not source.has_square_pixels:
             self._notes[f"The pixels of {path} are not square, and have no one size. --chip makes them square."] = None
-        elif source.pixel_size:
-            facts["pixel_size"] = self._pixel_size(source, same, None)
+        if options.pixel_size or (source.has_square_pixels and source.pixel_size):
+            facts["pixel_size"] = self._pixel_size(source, file, same, None)
         return Part(page, None, facts, source.is_amplitude)
 
-    def _chips(self, path: Path, page: int, before: Sequence[ImageRecord], is_same: bool) -> list[Part]:
+    def _chips(self, file: Found, page: int, before: Sequence[ImageRecord], is_same: bool) -> list[Part]:
         """With no size given, a source keeps its windows."""
-        options, example = self._options, next((image for image in before if image.page == page), None)
+        path, options = file.path, self._options
+        example = next((image for image in before if image.page == page), None)
         windows = [image.window for image in before if image.window]
         keeps_levels = is_same and example and example.chip and options.scale in (None, example.scale)
-        if keeps_levels and not options.chip and before[0].id:
-            facts: dict[str, Any] = {"pixel_size": float(options.pixel_size)} if options.pixel_size else {}
-            return [Part(page, window, facts) for window in windows]
+        if keeps_levels and not (options.chip or options.pixel_size) and before[0].id:
+            return [Part(page, window, {}) for window in windows]
         source = self._open(path, page)
-        pixel_size = self._pixel_size(source, example if is_same else None, example)
+        pixel_size = self._pixel_size(source, file, example if is_same else None, example)
         laid = grid(source, options.chip, pixel_size) if options.chip else windows
         if not (windows := half_valid(source, laid)):
             raise UnreadableImageError(self._why_none(source, laid))
@@ -124,11 +129,16 @@ class Parts:
             self._notes[f"{path} holds linear amplitudes, so --scale {scale} does not apply to it."] = None
         return source
 
-    def _pixel_size(self, source: Source, same: ImageRecord | None, earlier: ImageRecord | None) -> float | None:
+    def _pixel_size(
+        self, source: Source, file: Found, same: ImageRecord | None, earlier: ImageRecord | None
+    ) -> float | None:
         """The user's, or that of the same picture before, or the file's own, or else that before the file changed."""
         given, own = self._options.pixel_size, source.pixel_size
         if given and own and not math.isclose(given, own, rel_tol=_SAME_SIZE_WITHIN):
-            self._notes[f"{source.path} has pixels of {own:g} m, but --pixel-size {given:g} holds."] = None
+            overruled = f"but --pixel-size {given:g} holds"
+            if not file.is_required:  # A size that comes with a folder is meant for the files that lack one.
+                given, overruled = None, "so --pixel-size does not apply. To overrule that, name the file"
+            self._notes[f"{source.path} has pixels of {own:g} m, {overruled}."] = None
         sizes = (given, same and same.pixel_size, own, earlier and earlier.pixel_size)
         return next((float(size) for size in sizes if size), None)
 

@@ -39,7 +39,7 @@ class Recipes:
     def with_options(self, reader: Reader, arrivals: Sequence[Arrival]) -> list[Arrival]:
         """Apply the options. Where there are none, a new image is like those already in its folder.
 
-        A chip has its levels and its pixel size from its source, and stays as it is.
+        A chip has its levels and its pixel size from its source, and stays as it is. So has any placed image its size.
         """
         options, result, self.sized_like_folder = self._options, [], 0
         examples: dict[str, ImageRecord | None] = {}
@@ -51,7 +51,9 @@ class Recipes:
                 levels = like.levels
                 if scale and scale != like.scale:
                     levels = self._shared_levels(reader, arrivals, scale, examples)
-                own_size = float(options.pixel_size) if options.pixel_size else record.pixel_size
+                own_size = (
+                    float(options.pixel_size) if options.pixel_size and not record.location else record.pixel_size
+                )
                 pixel_size = own_size or like.pixel_size
                 self.sized_like_folder += bool(pixel_size and not own_size)
                 scale, reference = (levels.scale, levels.reference) if levels else (None, None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ontolens.annotating.cells import Cells, Values
 from ontolens.annotating.columns import map_columns
 from ontolens.annotating.definitions import Definitions
-from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_key
+from ontolens.annotating.key_column import EXPORTED_NAME, EXPORTED_WINDOW, find_key, no_key
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport, ColumnReading
 from ontolens.errors import OntolensError, counted
@@ -37,6 +37,9 @@ def import_table(
     table, column = found
     is_export = table.header[column] == EXPORTED_NAME
     images = _images_of_rows(table, column, Names(writer, None) if is_export else names)
+    if is_export and EXPORTED_WINDOW in table.header:
+        table = _without_windows(writer, table, images)
+        column = table.column(EXPORTED_NAME)
     source = Source(SourceKind.EXPORT if is_export else SourceKind.TABLE, Locator(writer.root).stored(path))
     report = apply_table(writer, source, table, column, images, options)
     if len(tables) > 1:
@@ -58,6 +61,19 @@ def _images_of_rows(table: Table, key: int, names: Names) -> list[list[int]]:
     if faults:
         raise OntolensError(f"{table.name}, " + "\n  ".join(faults) + f" (The --key column is {table.header[key]!r}.)")
     return images
+
+
+def _without_windows(writer: Writer, table: Table, images: Sequence[Sequence[int]]) -> Table:
+    """A chip's name does not tell its size, so an export's column of sizes is checked, and then left out."""
+    column = table.column(EXPORTED_WINDOW)
+    for cell, image in zip(table.cells(column), writer.images_by_id(each[0] for each in images), strict=True):
+        if cell and image.window and cell != image.window.size_text:
+            cause = (
+                f"{image.name} had {cell} pixels, and here has {image.window.size_text}. Cut it with the same --chip."
+            )
+            raise table.fault(column, cell, cause)
+    header, *rows = ([*row[:column], *row[column + 1 :]] for row in (table.header, *table.rows))
+    return Table(table.name, header, rows, table.row_numbers)
 
 
 def apply_table(

@@ -7,6 +7,7 @@ from ontolens.errors import OntolensError
 from ontolens.names import Names, is_as_typed
 from ontolens.tables.reading import Table
 
+EXPORTED_WINDOW = "ol:window"
 EXPORTED_NAME = "ol:name"
 _SAMPLE = 200
 _USUAL_HEADERS = ("image", "file", "name")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ontolens.annotating.key_column import EXPORTED_NAME
+from ontolens.annotating.key_column import EXPORTED_NAME, EXPORTED_WINDOW
 from ontolens.cache.view import View
 from ontolens.files import Locator, located
 from ontolens.storage.records import ImageRecord
@@ -24,8 +24,9 @@ def image_rows(view: View, path: Path) -> Iterator[list[object]]:
                 cells[key] = _cells(lexicon, prop, found)
                 widths[prop] = max(widths.get(prop, 0), len(cells[key]))
     has_files = any(image.path for image in images)
+    has_chips = any(image.chip for image in images)
     headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
-    yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings]
+    yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings, *[EXPORTED_WINDOW] * has_chips]
 
     from_export = Locator(path.resolve().parent)
 
@@ -37,7 +38,7 @@ def image_rows(view: View, path: Path) -> Iterator[list[object]]:
         for prop, width in widths.items():
             filled = cells.get((prop, *annotations[image.id].get(prop, ())), [])
             row += filled + [None] * (width - len(filled))
-        yield row
+        yield row + [image.window.size_text if image.window else None] * has_chips
 
 
 def _cells(lexicon: Lexicon, prop: Term, values: list[Term]) -> list[object]:

@@ -6,8 +6,6 @@ GDAL makes the tags and tifffile writes the tiles, since GDAL can run out of dis
 import io
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -15,6 +13,7 @@ import tifffile
 from PIL.ImageColor import getrgb
 
 from ontolens.errors import OntolensError
+from ontolens.images.own_pictures import MARK
 from ontolens.mapping.colours import class_colours
 from ontolens.mapping.subject import Subject
 from ontolens.progress import track
@@ -24,19 +23,12 @@ from ontolens.survey.georeference import Affine
 from ontolens.survey.source import validity
 from retrieval.index import Floats
 
-SOFTWARE = "ontolens map"
 LONGEST_TRACK_SIDE = 4096
 
 _TILE, _TILES_AT_ONCE = 256, 32
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113)  # GeoTIFF's; GDAL's metadata and no-data.
+_TEXT = tifffile.DATATYPE.ASCII
 _LARGEST_PLAIN_TIFF = 2**31  # Bytes before compression.
-
-
-def is_map(path: Path) -> bool:
-    """Whether `write_geotiff` wrote this file."""
-    with suppress(Exception), tifffile.TiffFile(path) as tiff:  # A damaged file can raise anything.
-        return bool(tiff.pages.first.software == SOFTWARE)
-    return False
 
 
 def write_geotiff(subject: Subject, file: IO[bytes]) -> None:
@@ -66,7 +58,7 @@ def write_geotiff(subject: Subject, file: IO[bytes]) -> None:
         bigtiff=math.prod(shape) * dtype.itemsize > _LARGEST_PLAIN_TIFF,
         photometric="palette" if theme.classes else "minisblack",
         colormap=_palette(subject) if theme.classes else None,
-        software=SOFTWARE,
+        software=MARK,
         metadata=None,
         extratags=_tags(subject, affine, dtype),
     )
@@ -117,4 +109,8 @@ def _tags(subject: Subject, affine: Affine, dtype: np.dtype) -> list[Any]:
         content = io.BytesIO(memory.read())
     with tifffile.TiffFile(content) as tiff:
         tags = [tag for tag in tiff.pages.first.tags if tag.code in _GEO_TAGS]
-        return [tag.astuple() for tag in tags]
+        # tifffile ends text with a NUL itself.
+        return [
+            (code, kind, count, data.rstrip(b"\0") if kind == _TEXT else data, True)
+            for code, kind, count, data, _ in map(tifffile.TiffTag.astuple, tags)
+        ]

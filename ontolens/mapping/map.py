@@ -13,8 +13,9 @@ import numpy as np
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator, located, replacing
+from ontolens.images.own_pictures import is_own_picture
 from ontolens.mapping.geojson import write_geojson
-from ontolens.mapping.geotiff import is_map, write_geotiff
+from ontolens.mapping.geotiff import write_geotiff
 from ontolens.mapping.options import MapOptions, MapReport
 from ontolens.mapping.sources import Chips, first_chips, named_source
 from ontolens.mapping.subject import Subject
@@ -120,5 +121,5 @@ def _check_path(reader: Reader, path: Path, sources: list[ImageRecord], like: Im
     is_read = path.exists() and any(os.path.exists(each) and path.samefile(each) for each in read)  # noqa: PTH110
     if is_read or reader.value("SELECT 1 FROM images WHERE path = ?", Locator(reader.root).stored(path)):
         raise OntolensError(f"{path} is one of the images. Give the map another name.")
-    if path.suffix.lower() in GEOTIFFS and path.exists() and not is_map(path):
+    if path.suffix.lower() in GEOTIFFS and path.exists() and not is_own_picture(path):
         raise OntolensError(f"{path} exists, is no earlier map, and may be survey data. Give the map another name.")

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from typing import IO, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -17,6 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D, Transform
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
+from ontolens.images.own_pictures import MARK
 from ontolens.mapping.colours import CLASS_COLOURS, class_colours
 from ontolens.mapping.ground import Layers
 from ontolens.mapping.subject import Subject
@@ -51,7 +52,10 @@ def write_picture(subject: Subject, look: Look, file: IO[bytes], format: str) ->
         ),
     ):
         figure = drawn(subject, look)
-        figure.savefig(file, format=format, dpi=_DPI, bbox_inches="tight", pad_inches=0.12)
+        marks: dict[str, Any] = (
+            {"pil_kwargs": {"comment": MARK}} if format[0] == "j" else {"metadata": {"Creator": MARK}}
+        )
+        figure.savefig(file, format=format, dpi=_DPI, bbox_inches="tight", pad_inches=0.12, **marks)
 
 
 def drawn(subject: Subject, look: Look) -> Figure:

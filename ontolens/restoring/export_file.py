@@ -38,6 +38,7 @@ class ExportFile:
         self.removed = {node: self._image(node, "name") for node in nodes.of_kind("RemovedImage")}
         if twice := [name for name, count in Counter(each.name for each in self.images.values()).items() if count > 1]:
             raise nodes.fault(f"two images are called {listed(twice)}")
+        self.coordinates = nodes.coordinates
         self.vector_hashes = {
             node: digest for node in self.images if (digest := nodes.text(node, "vectorHash", _HASH, None))
         }

@@ -1,5 +1,6 @@
 """Finding an export's images in a collection, and giving new ones the names and sizes that they had."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
@@ -66,6 +67,21 @@ class Images:
         claimed = {image.id for image in self._found.values()}
         self._found |= matched(export.removed, (image for image in present if image.id not in claimed))
         self._waiting: dict[Term, int] = {}
+        if moved := [image.name for node, image in self._found.items() if self._lies_elsewhere(node, image)]:
+            raise OntolensError(
+                f"Since {export.path} was written, a file has changed so that {counted(len(moved), 'chip')} would lie"
+                f" on other ground: {listed(moved)}. Put the earlier file back, or add this one with --chip alone."
+            )
+
+    def _lies_elsewhere(self, node: Term, image: ImageRecord) -> bool:
+        """Whether a chip's centre has moved by over half a side."""
+        was = self._export.images.get(node)
+        if not (was and image.chip and was.content_hash != image.content_hash and (place := image.place)):
+            return False
+        in_degrees = (place.lonlat, place.footprint, (ns.LONGITUDE, ns.LATITUDE))
+        centre, corners, axes = in_degrees if place.lonlat else (place.centre, place.corners, (ns.EASTING, ns.NORTHING))
+        before = [each for axis in axes if isinstance(each := self._export.coordinates.get((node, axis)), int | float)]
+        return bool(centre and corners and len(before) == 2 and 2 * math.dist(centre, before) > math.dist(*corners[:2]))
 
     def __len__(self) -> int:
         return len(self._found)

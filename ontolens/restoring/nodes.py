@@ -17,6 +17,7 @@ from ontology.terms import Term, Triple, is_image
 
 _Found = TypeVar("_Found")
 _MOST = 2**53
+_COORDINATES = (ns.LONGITUDE, ns.LATITUDE, ns.EASTING, ns.NORTHING)
 
 
 class Nodes:
@@ -27,11 +28,14 @@ class Nodes:
         self.data: dict[Term, list[Triple]] = defaultdict(list)
         """The other triples, by subject."""
         self.facts: dict[Term, list[Triple]] = defaultdict(list)
+        self.coordinates: dict[tuple[Term, Term], object] = {}
         self._of_kind: dict[Term, dict[Term, None]] = defaultdict(dict)
         self._last_node, self._last_facts = "", dict[Term, dict[Term, None]]()
         own, nodes = f"<{OLX}", (f"<{OLX}", f"<{NODES}")
         for triple in triples:
             subject, predicate, value = triple
+            if predicate in _COORDINATES:
+                self.coordinates[subject, predicate] = terms.to_python(value)
             if _is_placing(subject, predicate, value):
                 continue
             if predicate == ns.TYPE and (value.startswith(own) or value == ns.IMAGE):

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted
 from ontolens.files import Locator, replacing
+from ontolens.images.own_pictures import MARK
 from ontolens.images.thumbnails import SIDE, Thumbnails
 from ontolens.searching.hits import Annotations, Hits, QueryImage, as_text, shown_annotations
 from ontolens.storage.records import ImageRecord, short_name
@@ -55,8 +57,9 @@ def save_sheet(view: View, results: Sequence[Hits], path: Path) -> None:
     for block in blocks:
         sheet.paste(block, (0, top))
         top += block.height
+    (marked := PngInfo()).add_text("Creator", MARK)
     with replacing(path) as file:
-        sheet.save(file, FORMATS[path.suffix.lower()], quality=92, compress_level=3)
+        sheet.save(file, FORMATS[path.suffix.lower()], quality=92, compress_level=3, pnginfo=marked, comment=MARK)
 
 
 def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:

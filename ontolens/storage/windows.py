@@ -28,6 +28,10 @@ class Window(NamedTuple):
         return "{},{},{},{}".format(*self)
 
     @property
+    def size_text(self) -> str:
+        return f"{self.width} x {self.height}"
+
+    @property
     def mark(self) -> str:
         """What a chip's name has after its source's."""
         return f"@{self.row},{self.column}"

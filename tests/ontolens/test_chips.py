@@ -365,3 +365,45 @@ def test_one_mosaic_cut_with_overlap_can_be_learned_from_with_no_pixel_shared(co
         assert used.sum() > len(images) / 2
         assert not (held[pairs] & used[pairs[:, ::-1]]).any()
     assert collection.predict("ol:easting").folds == 5
+
+
+@pytest.mark.parametrize("chip", [40, None])
+def test_a_size_that_comes_with_a_folder_is_for_the_files_that_lack_one(collection, chip):
+    save_geotiff("in/placed.tif", speckle())
+    Image.fromarray(speckle(seed=1)).save("in/plain.png")
+    np.save("in/array.npy", speckle(seed=2))
+    collection.add("in", "in/array.npy", chip=chip)
+
+    def sizes():
+        return {image.path[6:]: image.pixel_size for image in records(collection).values()}
+
+    assert "--pixel-size does not apply" in str(collection.add("in", pixel_size=0.1))
+    assert sizes() == {"placed.tif": 0.25, "plain.png": 0.1, "array.npy": 0.1}
+    assert "--pixel-size 0.5 holds" in str(collection.add("in/placed.tif", pixel_size=0.5))
+    assert sizes()["placed.tif"] == 0.5
+
+
+def test_maps_and_sheets_among_the_sources_are_not_added(mosaic):
+    for suffix in ("tif", "png", "jpg"):
+        mosaic.map("bottom type", f"in/map.{suffix}")
+    for suffix in ("png", "jpg"):
+        mosaic.sheet(mosaic.search("m@0,0"), f"in/sheet.{suffix}")
+    report = mosaic.add("in", chip="10m")
+    assert (counts(report), report.failed) == ((0, 0, 0, 0, 6), [])
+    assert "in/map.jpg" in str(report)
+    with tifffile.TiffFile("in/map.tif") as tiff:
+        assert tiff.pages.first.tags["GDAL_METADATA"].astuple()[3].count(0) == 1
+
+
+def test_an_export_does_not_land_on_other_ground(mosaic):
+    mosaic.export("e.csv")
+    mosaic.export("e.ttl")
+    with Collection("other", create=True) as other:
+        with refused(other, "had 40 x 40 pixels, and here has 20 x 20"):
+            other.add(table="e.csv", chip="5m")
+        save_geotiff("in/m.tif", speckle(), grid=Affine.translation(100, 0) @ GRID)
+        with refused(other, "6 chips would lie on other ground"):
+            other.add(table="e.ttl")
+        save_geotiff("in/m.tif", speckle(seed=5))
+        other.add(table="e.ttl")
+        assert other.names(has="bottomType=Rock") == ["m.tif@0,40"]
