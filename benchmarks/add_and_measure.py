@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from processes import ONTOLENS
 
 from complexity.metrics import Metrics
 from complexity.metrics.scene import CHIP_METRES
@@ -21,7 +22,6 @@ from ontolens import Collection
 from ontolens.storage.database import Database
 
 PEER = Path(__file__).with_name("add_and_measure_peer.py")
-ONTOLENS = [sys.executable, "-c", "from ontolens.cli import main; main()"]
 SOURCES = ("seafloor/images", "sas-scenes/images")
 TARGET = 5
 VECTOR_TOLERANCE = 0.01  # A distance.

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from patch_vectors import PATCHES, patch_vectors, pictures
+from simulated import PARENTS, SITES
 
 from ontology.namespaces import OL, OWN
 
 K = 10
 NAMESPACES = {"site": OWN, "type": OL}
-SITES = 100
-PARENTS = {"FineRipples": "Ripples", "MediumRipples": "Ripples", "Coral": "Biogenic", "Seagrass": "Biogenic"}
 QUERY_PICTURES = 100
 
 

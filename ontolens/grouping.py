@@ -30,9 +30,8 @@ def group_numbers(
     """
     ids, overlaps = [image.id for image in images], overlapping(images)
     shared, is_cut = labels_of(reader, reader.lexicon(), properties, ids), across_bands(images, overlaps)
-    return linked(
-        images, reader.matrix(ids), shared, look_alikes(reader, cache, images), overlaps[~is_cut], []
-    ), overlaps[is_cut]
+    groups = linked(images, reader.matrix(ids), shared, look_alikes(reader, cache, images), overlaps[~is_cut], [])
+    return groups, overlaps[is_cut]
 
 
 def linked(

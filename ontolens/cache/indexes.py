@@ -99,7 +99,7 @@ def load_approximate(name: str, reader: Reader, matrix: Singles) -> "Approximate
 
 
 def _used(reader: Reader, matrix: Singles) -> Candidates:
-    return Candidates(packed(reader.values("SELECT row FROM vectors"), len(matrix)), len(matrix))
+    return Candidates(packed(reader.used_rows(), len(matrix)), len(matrix))
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:

@@ -47,10 +47,9 @@ class View:
         self.row_count = self.revision.row_count
         self.dimension: int = reader.setting("dimension", 0)
         self._columns: dict[Term, Loaded] = earlier._columns if earlier else {}
-        is_successor = earlier and reader.revision(earlier.revision.number) == earlier.revision
-        self._spaces: dict[str, Space] = (
-            earlier._spaces if earlier and is_successor and earlier.row_count == self.row_count else {}
-        )
+        self._spaces: dict[str, Space] = {}
+        if earlier and earlier.row_count == self.row_count and reader.has_passed(earlier.revision):
+            self._spaces = earlier._spaces
         self._store: Path | None = None
         self.last_filter = Latest[Bits]()
         self._changes: dict[Revision, list[int] | None] = {}
@@ -142,7 +141,7 @@ class View:
     def _changed_since(self, revision: Revision) -> list[int] | None:
         """None if they are many, or the revision is of another history."""
         if revision not in self._changes:
-            is_ancestor = self.reader.revision(revision.number) == revision
+            is_ancestor = self.reader.has_passed(revision)
             changed = self.reader.changed_since(revision, _MOST_COMPARED + 1)
             self._changes[revision] = changed if is_ancestor and len(changed) <= _MOST_COMPARED else None
         return self._changes[revision]

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ontolens.adding.identity import has_changed
 from ontolens.errors import OntolensError, listed
-from ontolens.files import content_hash, located
+from ontolens.files import located
 from ontolens.names import Names
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
@@ -74,8 +75,6 @@ def source_of(root: Path, chip: ImageRecord) -> Source:
 def unchanged_source(root: Path, chip: ImageRecord) -> Source:
     """Old values must not be drawn over new pixels."""
     source = source_of(root, chip)
-    status = source.path.stat()
-    is_untouched = (status.st_size, status.st_mtime_ns) == (chip.size, chip.modified)
-    if not is_untouched and content_hash(source.path) != chip.content_hash:
+    if has_changed(root, chip):
         raise OntolensError(f"{source.path} has changed since it was added. Run `ontolens add` on the collection.")
     return source

@@ -14,8 +14,6 @@ from ontolens.storage.records import tie_break
 from ontology.namespaces import GROUND_RANGE, POSITION
 from retrieval import index
 
-_NAMES = "SELECT name, images.path FROM json_each(?) j CROSS JOIN images ON images.id = j.value"
-
 _COORDINATES = set(POSITION) - {GROUND_RANGE}
 
 
@@ -36,7 +34,7 @@ def nearest(view: View, selection: Selection, queries: Sequence[Query], how: Ran
     rows = space.shortlist(candidates, points, how.k, how.approximate)
     images = view.image_ids[rows].tolist()
     distances = index.distances_to(space.exact_points(rows, images), points).tolist()
-    near = list(zip(distances, images, reader.rows(_NAMES, str(images)), strict=True))
+    near = list(zip(distances, images, reader.names_and_paths(images), strict=True))
     near.sort(key=(lambda each: (each[0], tie_break(each[2][0]))) if len(set(distances)) < len(near) else None)
     del near[how.k :]
 

@@ -68,6 +68,10 @@ class Reader:
         sql = "SELECT number, token, row_count FROM revisions WHERE number <= ? ORDER BY number DESC LIMIT 1"
         return Revision(*(self.rows(sql, 2**62 if number is None else number).fetchone() or (0, "", 1)))
 
+    def has_passed(self, revision: Revision) -> bool:
+        """Whether it is of this history, and not of another, as before a backup was restored."""
+        return self.revision(revision.number) == revision
+
     def changed_since(self, revision: Revision, limit: int = -1) -> list[int]:
         return self.values("SELECT subject FROM changes WHERE revision > ? LIMIT ?", revision.number, limit)
 
@@ -322,6 +326,14 @@ class Reader:
 
     def last_image(self) -> ImageRecord | None:
         return next(iter(self._images("images ORDER BY id DESC LIMIT 1")), None)
+
+    def names_and_paths(self, images: Iterable[int]) -> sqlite3.Cursor:
+        """In the order given."""
+        sql = "SELECT name, images.path FROM json_each(?) j CROSS JOIN images ON images.id = j.value"
+        return self.rows(sql, as_json(images))
+
+    def used_rows(self) -> list[int]:
+        return self.values("SELECT row FROM vectors")
 
     def names_in_rows(self, rows: Iterable[int]) -> dict[int, str]:
         """By image id, in the order given."""
