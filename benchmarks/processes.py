@@ -27,12 +27,16 @@ class Cost(NamedTuple):
     """The peak of the largest process, with the pages of the files that it maps."""
 
 
-def run_cli(arguments: Sequence[object]) -> Cost:
-    words = list(map(str, arguments))
-    done = subprocess.run([sys.executable, "-c", _MEASURING, *ONTOLENS, *words], capture_output=True, text=True)
+def run(command: Sequence[object]) -> Cost:
+    words = list(map(str, command))
+    done = subprocess.run([sys.executable, "-c", _MEASURING, *words], capture_output=True, text=True)
     if done.returncode:
-        raise SystemExit(f"ontolens {' '.join(words[:8])} failed:\n{done.stderr}")
+        raise SystemExit(f"{' '.join(words[:10])} failed:\n{done.stderr}")
     return Cost(*map(float, done.stdout.split()))
+
+
+def run_cli(arguments: Sequence[object]) -> Cost:
+    return run([*ONTOLENS, *arguments])
 
 
 @contextmanager

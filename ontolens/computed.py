@@ -2,12 +2,15 @@
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
+from ontolens.batches import batched
 from ontolens.errors import counted
 from ontolens.storage.judgments import Ballots, studies
 from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Source, SourceKind
+from ontolens.storage.statements import Said
 from ontolens.storage.writer import Writer
 from ontology import namespaces as ns
 from ontology import terms
@@ -42,19 +45,21 @@ def store(
     complete: bool = True,
 ) -> list[str]:
     """Give each image a value, or None, for each property in `methods`. Gives notes for the user."""
-    values = {}
-    for subject, predicate, value in definitions(methods):
-        values[writer.intern(subject), writer.intern(predicate)] = (writer.intern(value),)
+    defined = {(writer.intern(s), writer.intern(p)): (writer.intern(o),) for s, p, o in definitions(methods)}
     predicates = list(map(writer.intern, methods))
-    literals = {
-        (image, predicate_id): terms.from_python(number)
-        for image, row in rows
-        for predicate_id, number in zip(predicates, row, strict=True)
-        if number is not None
-    }
-    id_of = writer.intern_all(literals.values())
-    values |= {key: (id_of[term],) for key, term in literals.items()}
-    if overruled := writer.state(source, values, complete=complete).overruled:
+
+    def as_ids(batch: list[tuple[int, Sequence[float | None]]]) -> Said:
+        literals = {
+            (image, predicate): terms.from_python(number)
+            for image, row in batch
+            for predicate, number in zip(predicates, row, strict=True)
+            if number is not None
+        }
+        id_of = writer.intern_all(literals.values())
+        return {key: (id_of[term],) for key, term in literals.items()}
+
+    parts = chain([defined], map(as_ids, batched(rows)))
+    if overruled := writer.state_parts(source, ((part, {}) for part in parts), complete=complete).overruled:
         undo = f"`remove --source {source.shown}` brings them back"
         return [f"This takes the place of {counted(overruled, 'value')} from your files; {undo}."]
     return []

@@ -1,8 +1,9 @@
 """Finding the image that a user means by a path, a name or the end of a name."""
 
 import os
-from collections.abc import Set
 from pathlib import Path
+
+from pyroaring import BitMap
 
 from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator, content_hash
@@ -19,7 +20,7 @@ class Names:
     names, so for a table give `preferred`: the images that win instead, such as those being added.
     """
 
-    def __init__(self, reader: Reader, base: Path | None, preferred: Set[int] | None = None) -> None:
+    def __init__(self, reader: Reader, base: Path | None, preferred: BitMap | None = None) -> None:
         self._reader = reader
         self._base = base
         self._preferred = preferred

@@ -1,6 +1,6 @@
 """Values as programs give them, from numpy and pandas too, made plain."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -20,16 +20,13 @@ def python_values(entry: object) -> list[object]:
     return [value for value in map(plain, several) if value is not None and (value == value) is True]
 
 
-def column_values(column: Iterable[object]) -> list[list[object]]:
+def column_values(column: Iterable[object]) -> Iterator[list[object]]:
     """The `python_values` of each entry."""
-    if (
-        isinstance(column, np.ndarray)
-        and column.ndim == 1
-        and (column.dtype == np.float64 or column.dtype.kind in "iU")
-    ):
-        column = column.tolist()
     # A pandas column hands out Python floats, but its array knows that they were float32.
-    return list(map(python_values, getattr(column, "array", column)))
+    entries = getattr(column, "array", column)
+    if isinstance(entries, np.ndarray) and entries.ndim == 1 and (entries.dtype == float or entries.dtype.kind in "iU"):
+        entries = map(entries.item, range(len(entries)))
+    return map(python_values, entries)
 
 
 def plain(value: object) -> object:

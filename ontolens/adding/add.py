@@ -5,30 +5,32 @@ rolled back, which shows which vectors are needed and finds a fault in the table
 Once they are all at hand, the same write is made for good.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from pyroaring import BitMap
+
 from ontolens.adding import finding
 from ontolens.adding.exported import Exported
-from ontolens.adding.identity import Arrival, Identities, fingerprint_files, has_changed
+from ontolens.adding.identity import Arrival, Fingerprint, Identities, fingerprint_files, has_changed
 from ontolens.adding.options import AddOptions
 from ontolens.adding.parts import Parts
 from ontolens.adding.pending import Pending
 from ontolens.adding.recipes import Recipes, ground_resolution, refuse_given_vectors
 from ontolens.adding.report import AddReport
-from ontolens.adding.storing import Storing
+from ontolens.adding.storing import Jobs, Storing
 from ontolens.annotating.annotate import place_terms
 from ontolens.annotating.from_rdf import RdfImport
 from ontolens.annotating.from_table import import_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.images.describing import Job
+from ontolens.progress import track
+from ontolens.scratch import Shelf, Spool
 from ontolens.storage.database import Database
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import ImageRecord, Revision
+from ontolens.storage.records import Revision
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import read_tables
 from ontology.namespaces import PIXEL_SIZE
@@ -53,24 +55,25 @@ class Addition:
         self._table_options = table_options
         self._sheets = read_tables(table, table_options.get("encoding")) if table else []
         self._notes: list[str] = []
-        self._arrived: tuple[Revision, list[Arrival]] | None = None
+        self._arrived: tuple[Revision, Spool[Arrival]] | None = None
         self._parts = Parts(options, self._exported.images_of if self._exported else None)
-        self._replaced: dict[str, list[ImageRecord]] = {}
+        self._replaced: dict[str, list[int]] = {}
+        self._fingerprints = Shelf[Fingerprint]()
+        self._faults: dict[str, str] = {}
         with database.read() as reader:
             refuse_given_vectors(reader)
             self._recipes = Recipes(self._exported.options(reader) if self._exported else options)
             self._files = self._find(reader, paths, options)
-            self._named = list(self._files) if paths else []
-            self._fingerprints, self._faults = fingerprint_files(reader, self._files)
-            self._refuse_faults()
+            self._named = Spool(self._files if paths and table else ())
+            self._fingerprint(reader, self._files)
             self._descriptor = self._recipes.descriptor(reader, self._arrivals(reader))
 
     def _find(self, reader: Reader, paths: Sequence[Path], options: AddOptions) -> finding.Files:
         files, passed_over = finding.in_paths(paths, reader, with_surveys=bool(options.chip))
         if passed_over:
-            kinds = listed([kind for kind, _ in Counter(passed_over).most_common()])
-            self._notes.append(f"Passed over {counted(len(passed_over), 'file')} with no image extension: {kinds}.")
-        if drawn := [files.pop(each).name for each in finding.own_pictures(reader, files)]:
+            kinds = listed([kind for kind, _ in passed_over.most_common()])
+            self._notes.append(f"Passed over {counted(passed_over.total(), 'file')} with no image extension: {kinds}.")
+        if drawn := [files.pop(each).name for each in list(finding.own_pictures(reader, files))]:
             self._notes.append(f"Passed over the maps and sheets that ontolens drew: {listed(drawn)}.")
             if not files:
                 raise OntolensError(f"Nothing to add. {self._notes[-1]}")
@@ -80,9 +83,8 @@ class Addition:
             )
             if not (paths or options.chip):
                 finding.refuse_uncut(reader, self._table, self._sheets, named)
-            files = (
-                {key: file._replace(name=named.get(key, file).name) for key, file in files.items()} if paths else named
-            )
+            renamed = ((key, file._replace(name=(named.get(key) or file).name)) for key, file in files.items())
+            files = finding.Files(renamed) if paths else named
         elif self._exported and not paths:
             files = self._exported.files(reader)
         elif self._rdf and not paths:
@@ -93,14 +95,19 @@ class Addition:
             raise OntolensError("Name the files or the folder that --chip is to cut.")
         return files
 
-    def _arrivals(self, reader: Reader) -> list[Arrival]:
+    def _fingerprint(self, reader: Reader, files: finding.Files) -> None:
+        checked = track(files.items(), len(files), "Checking files")
+        self._fingerprints.update(fingerprint_files(reader, checked, self._faults))
+        self._refuse_faults()
+
+    def _arrivals(self, reader: Reader) -> Spool[Arrival]:
         """Worked out again only if someone else has written meanwhile, or there are more files."""
         if self._arrived is None or self._arrived[0] != reader.revision():
             identities = Identities(reader, self._parts, self._faults)
-            arrivals = list(identities.arrivals(self._files, self._fingerprints))
+            arrivals = Spool(identities.arrivals(self._files, self._fingerprints))
             self._replaced = identities.replaced
             self._refuse_faults()
-            arrivals = self._recipes.with_options(reader, arrivals)
+            arrivals = Spool(self._recipes.with_options(reader, arrivals))
             self._arrived = reader.revision(), self._exported.with_facts(arrivals) if self._exported else arrivals
         return self._arrived[1]
 
@@ -120,31 +127,32 @@ class Addition:
                     return report
                 self._describe(missing, pending)
 
-    def _write(self, writer: Writer, pending: Pending) -> tuple[AddReport, dict[Job, str]]:
-        """Abandons the write if vectors are missing, and gives the jobs for those with their stored paths."""
+    def _write(self, writer: Writer, pending: Pending) -> tuple[AddReport, Jobs]:
+        """Abandons the write if vectors are missing, and gives the jobs for those."""
         descriptor = self._descriptor = self._settle_descriptor(writer)
         arrivals = self._arrivals(writer)
-        replaced = [image.id for path, some in self._replaced.items() if path not in self._faults for image in some]
+        replaced = [image for path, some in self._replaced.items() if path not in self._faults for image in some]
         writer.remove_images(replaced)
         resolution = ground_resolution(writer, arrivals)
         if self._exported and resolution:
             resolution = self._exported.ground_resolution(writer) or resolution
         writer.set_setting("ground_resolution", resolution)
-        readable = [each for each in arrivals if each.record.path not in self._faults]
-        storing = Storing(writer, readable, descriptor, resolution)
-        report, has_annotations = storing.report(), self._table or self._rdf or any(self._table_options.values())
-        if not has_annotations and (missing := storing.missing(pending)):  # There is nothing to rehearse.
+        faults, storing = self._faults, Storing(writer, pending, descriptor, resolution)
+        readable = Spool(each for each in arrivals if each.record.path not in faults) if faults else arrivals
+        report, has_annotations = AddReport(), self._table or self._rdf or any(self._table_options.values())
+        if not has_annotations and (missing := storing.missing(readable)):  # There is nothing to rehearse.
             writer.abandon()
             return report, missing
-        missing = storing.store(pending)
+        writer.vacate(record.id for _, record, earlier, _ in readable if earlier and earlier.path != record.path)
+        missing = storing.store(track(readable, len(readable), "Storing images"), report)
         report.descriptor, report.failed, report.replaced = descriptor.name, list(self._faults.values()), len(replaced)
         # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
         # They come second, since one may have the path that a moved image has just given up.
         unreadable = writer.put_images(
-            each.record for each in arrivals if each.record.path in self._faults and not each.earlier
+            each.record for each in (arrivals if faults else ()) if each.record.path in faults and not each.earlier
         )
         if self._table:
-            ours = {image.id for stored in self._named for image in writer.images_at(stored)}
+            ours = BitMap(image.id for stored in self._named for image in writer.images_at(stored))
             report.annotations = import_table(writer, self._table, self._sheets, self._table_options, ours)
         writer.remove_images(unreadable)
         if self._rdf and not (missing and self._exported):  # An export is checked by now, and needs the vectors.
@@ -164,23 +172,21 @@ class Addition:
         setting = {"name": descriptor.name, "version": descriptor.version}
         if writer.setting("descriptor") != setting:
             writer.set_setting("descriptor", setting)
-            in_hand = {each.earlier.path for each in self._arrivals(writer) if each.earlier} - self._files.keys()
             everything = finding.in_collection(writer, required=True)
-            others = {key: file for key, file in everything.items() if key not in in_hand}  # Less those that moved.
-            fingerprints, faults = fingerprint_files(
-                writer, {key: others[key] for key in others.keys() - self._fingerprints.keys()}
+            arrivals = self._arrivals(writer) if everything else ()
+            files, in_hand = self._files, Shelf((str(each.earlier.path), None) for each in arrivals if each.earlier)
+            others = finding.Files(
+                (key, file) for key, file in everything.items() if not (key in files or key in in_hand)
             )
+            files.update((key, file) for key, file in everything.items() if key in files or key in others)
             self._arrived = None if others else self._arrived
-            self._files |= others
-            self._fingerprints |= fingerprints
-            self._faults |= faults
-            self._refuse_faults()
+            self._fingerprint(writer, others)
         return descriptor
 
-    def _describe(self, jobs: dict[Job, str], pending: Pending) -> None:
-        for job, result in pending.describe(self._descriptor, list(jobs)):
-            if isinstance(result, str):
-                self._faults[jobs[job]] = result
+    def _describe(self, jobs: Jobs, pending: Pending) -> None:
+        results = pending.describe(self._descriptor, Spool(job for job, _ in jobs))
+        if faults := {job: result for job, result in results if isinstance(result, str)}:
+            self._faults |= {stored: faults[job] for job, stored in jobs if job in faults}
         self._refuse_faults()
 
     def _notes_for(self, reader: Reader, report: AddReport) -> list[str]:
@@ -189,8 +195,8 @@ class Addition:
         ]
         if sized := self._recipes.sized_like_folder:
             notes.append(f"Gave {counted(sized, 'new image')} the pixel size of the others in the same folder.")
-        unknown = report.total - reader.count_with(PIXEL_SIZE)
-        if self._descriptor.at_ground_resolution and 0 < unknown < report.total:
+        sized = reader.count_with(PIXEL_SIZE) if self._descriptor.at_ground_resolution else 0
+        if sized and (unknown := report.total - sized):
             notes.append(
                 f"The pixel size of {counted(unknown, 'image')} is unknown, and taken to be the collection's"
                 f" {reader.setting('ground_resolution'):g} m. Add them again with --pixel-size if it is not."
@@ -201,9 +207,8 @@ class Addition:
 def catch_up_with_files(database: Database, cache: Path) -> tuple[list[str], list[str]]:
     """Add again if a file has changed on disk. Gives notes for the user, and why any file cannot be read."""
     with database.read() as reader:
-        images = {image.path: image for image in reader.all_images() if image.path}.values()
-    if not any(has_changed(database.root, image) for image in images):
-        return [], []
+        if not any(has_changed(database.root, image) for image in reader.first_of_each_file()):
+            return [], []
     report = Addition(database, [], None, AddOptions(), {}).run(cache)
     changed = f"Described {counted(report.changed, 'image')} again, since the file had changed."
     return [changed] * bool(report.changed), report.failed

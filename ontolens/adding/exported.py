@@ -1,7 +1,6 @@
 """What an RDF export tells `add`: the files, and how their images were described."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ontolens.adding.finding import Files, Found
@@ -11,6 +10,7 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.files import located
 from ontolens.restoring.export_file import ExportFile
 from ontolens.restoring.images import as_exported, matched
+from ontolens.scratch import Spool
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from ontology.namespaces import PIXEL_SIZE
@@ -46,19 +46,20 @@ class Exported:
 
     def files(self, reader: Reader) -> Files:
         export = self._export
-        files = {
-            path: Found(located(reader.root, path), images[0].file_name, True) for path, images in self._of_file.items()
-        }
+        files = Files(
+            (path, Found(str(located(reader.root, path)), images[0].file_name, True))
+            for path, images in self._of_file.items()
+        )
         if not files:
             raise OntolensError(f"{export.path} names no image files. For your own vectors, add_vectors and annotate.")
-        if missing := [str(file.path) for file in files.values() if not file.path.is_file()]:
+        if missing := [file.location for _, file in files.items() if not file.path.is_file()]:
             raise OntolensError(
                 f"{export.path} names {counted(len(missing), 'file')} that cannot be found: {listed(missing, most=3)}."
                 " If the images have moved, give their folder too."
             )
         return files
 
-    def with_facts(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    def with_facts(self, arrivals: Spool[Arrival]) -> Spool[Arrival]:
         """New images get their pixel sizes and levels. A page that had been removed stays out."""
         images, result = self._export.images, []
         was = {record: images[node] for node, record in matched(images, (each.record for each in arrivals)).items()}
@@ -67,7 +68,7 @@ class Exported:
                 result.append(arrival)
             elif exported := was.get(arrival.record):
                 result.append(arrival._replace(record=as_exported(arrival.record, exported)))
-        return result
+        return Spool(result)
 
     def ground_resolution(self, reader: Reader) -> float | None:
         is_settled = self._options.pixel_size or reader.count_with(PIXEL_SIZE)

@@ -11,7 +11,7 @@ from ontolens.adding.recutting import refuse_losses
 from ontolens.errors import OntolensError, listed
 from ontolens.files import content_hash, located
 from ontolens.images.reading import UnreadableImageError, count_pages
-from ontolens.progress import track
+from ontolens.scratch import Shelf, Spool
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, is_survey_file
 
@@ -32,39 +32,29 @@ class Arrival(NamedTuple):
     is_amplitude: bool = False
 
 
-def fingerprint_files(reader: Reader, files: Files) -> tuple[dict[str, Fingerprint], dict[str, str]]:
-    """A fingerprint or a fault for each file. One with its stored size and time is not read again."""
-    fingerprints, faults, at_path = {}, {}, _images_at(reader, files)
-    for stored, file in track(files.items(), len(files), "Checking files"):
+def fingerprint_files(
+    reader: Reader, files: Iterable[tuple[str, Found]], faults: dict[str, str]
+) -> Iterator[tuple[str, Fingerprint]]:
+    """A file that has none gets a fault. One with its stored size and time is not read again."""
+    for stored, file in files:
+        path, known = file.path, reader.images_at(stored)
         try:
-            status, known = file.path.stat(), at_path[stored]
+            status = path.stat()
             if known and (known[0].size, known[0].modified) == (status.st_size, status.st_mtime_ns):
                 # Some pages may have been removed, so only a file of one page is sure to be whole.
-                digest, pages = str(known[0].content_hash), _pages(file.path) if "#" in known[0].name else 1
+                digest, pages = str(known[0].content_hash), _pages(path) if "#" in known[0].name else 1
             else:
-                digest, pages = content_hash(file.path), _pages(file.path)
-            fingerprints[stored] = Fingerprint(status.st_size, status.st_mtime_ns, digest, pages)
+                digest, pages = content_hash(path), _pages(path)
+            yield stored, Fingerprint(status.st_size, status.st_mtime_ns, digest, pages)
         except UnreadableImageError as error:
             faults[stored] = str(error)
         except OSError as error:
-            faults[stored] = f"{file.path} cannot be read: {error.strerror}."
-    return fingerprints, faults
+            faults[stored] = f"{path} cannot be read: {error.strerror}."
 
 
 def _pages(path: Path) -> int:
     """Of a survey file, one layer is read."""
     return 1 if is_survey_file(path.name) else count_pages(path)
-
-
-def _images_at(reader: Reader, files: Files) -> dict[str, list[ImageRecord]]:
-    """Each file's stored images, by page. Reading all is faster than asking for a good part, file by file."""
-    if 4 * len(files) < reader.image_count():
-        return {stored: reader.images_at(stored) for stored in files}
-    found: dict[str, list[ImageRecord]] = {stored: [] for stored in files}
-    for image in sorted(reader.all_images(), key=lambda image: image.page or 0):
-        if image.path in found:
-            found[image.path].append(image)
-    return found
 
 
 def has_changed(root: Path, image: ImageRecord) -> bool:
@@ -92,23 +82,25 @@ class Identities:
 
     def __init__(self, reader: Reader, parts: Parts, faults: dict[str, str]) -> None:
         self._reader, self._parts, self._faults = reader, parts, faults
-        self.replaced: dict[str, list[ImageRecord]] = {}
+        self.replaced: dict[str, list[int]] = {}
         """The images that a file no longer gives, by its stored path."""
-        self._names_given: set[str] = set()
-        self._moved: set[str | None] = set()
+        self._names_given = Shelf[None]()
+        self._came_from = Shelf[str]()
+        self._vacated = Shelf[None]()
+        self._has_moves = False
 
-    def arrivals(self, files: Files, fingerprints: dict[str, Fingerprint]) -> Iterable[Arrival]:
-        known = self._earlier_images(files, fingerprints)
+    def arrivals(self, files: Files, fingerprints: Shelf[Fingerprint]) -> Iterator[Arrival]:
+        self._trace_moves(files, fingerprints)
         for stored, file in files.items():
-            fingerprint, parts = fingerprints.get(stored), None
+            fingerprint, parts, known = fingerprints.get(stored), None, self._earlier_images(stored)
             if fingerprint and stored not in self._faults:
                 try:
-                    parts = self._parts.of(stored, file, fingerprint.content_hash, fingerprint.pages, known[stored])
+                    parts = self._parts.of(stored, file, fingerprint.content_hash, fingerprint.pages, known)
                 except UnreadableImageError as error:
                     self._faults[stored] = str(error)
             if fingerprint and parts:
-                yield from self._of_file(stored, file, fingerprint, parts, known[stored])
-            elif not known[stored]:  # It stands in while a table is read.
+                yield from self._of_file(stored, file, fingerprint, parts, known)
+            elif not known:  # It stands in while a table is read.
                 yield Arrival(file, ImageRecord(0, self._name(file, stored, "", None), stored, 0), None)
 
     def _of_file(
@@ -141,39 +133,46 @@ class Identities:
                 changed.append((before, record))
             yield Arrival(file, record, before, is_amplitude)
         if earlier or changed:
-            self.replaced[stored] = list(earlier.values())
-            refuse_losses(self._reader, self.replaced[stored], changed)
+            self.replaced[stored] = [image.id for image in earlier.values()]
+            refuse_losses(self._reader, list(earlier.values()), changed)
 
-    def _earlier_images(self, files: Files, fingerprints: dict[str, Fingerprint]) -> dict[str, list[ImageRecord]]:
+    def _earlier_images(self, stored: str) -> list[ImageRecord]:
+        if not self._has_moves:
+            return self._reader.images_at(stored)
+        origin = self._came_from.get(stored)
+        return [] if not origin and stored in self._vacated else self._reader.images_at(origin or stored)
+
+    def _trace_moves(self, files: Files, fingerprints: Shelf[Fingerprint]) -> None:
         """Annotations follow the picture, so that renumbering files leaves each with its own."""
-        at_path = _images_at(self._reader, files)
-        digests = {stored: each.content_hash for stored, each in fingerprints.items()}
-        unsettled = [each for each in digests if not at_path[each] or at_path[each][0].content_hash != digests[each]]
-        arrived: dict[str, list[ImageRecord]] = {}
-        unsettled = [each for each in unsettled if self._reader.paths_with_content(digests[each])]
+        reader = self._reader
+        unsettled = Spool(
+            (stored, each.content_hash)
+            for stored, each in fingerprints.items()
+            if (paths := reader.paths_with_content(each.content_hash)) and stored not in paths
+        )
         for same_name in (True, False):  # Among copies, a file that kept its name has first claim.
-            for stored in unsettled:
-                if stored not in arrived and (images := self._moved_to(stored, digests, same_name)):
-                    arrived[stored] = images
-        for stored, images in arrived.items():
-            if at_path[stored] and stored not in self._moved:
+            for stored, digest in unsettled:
+                if stored not in self._came_from and (origin := self._origin(stored, digest, fingerprints, same_name)):
+                    self._came_from[stored], self._vacated[origin], self._has_moves = origin, None, True
+        for stored, origin in self._came_from.items():
+            if stored not in self._vacated and reader.images_at(stored):
                 raise OntolensError(
-                    f"{files[stored].path} now holds the picture that was {images[0].name}, and its own is gone."
-                    " `remove` whichever of the two has the annotations that you do not want, and add again."
+                    f"{files[stored].path} now holds the picture that was {reader.images_at(origin)[0].name}, and its"
+                    " own is gone. `remove` whichever of the two has the annotations that you do not want, and add"
+                    " again."
                 )
-        return {stored: arrived.get(stored, [] if stored in self._moved else at_path[stored]) for stored in files}
 
-    def _moved_to(self, stored: str, digests: dict[str, str], same_name: bool) -> list[ImageRecord]:
-        for path in self._reader.paths_with_content(digests[stored]):
-            if (PurePosixPath(path).name == PurePosixPath(stored).name) == same_name and path not in self._moved:
-                file = located(self._reader.root, path)
-                if not file.is_file() or (digests.get(path) or content_hash(file)) != digests[stored]:
-                    self._moved.add(path)
-                    return self._reader.images_at(path)
-        return []
+    def _origin(self, stored: str, digest: str, fingerprints: Shelf[Fingerprint], same_name: bool) -> str | None:
+        """A stored path that had this content, and has it no longer."""
+        for path in self._reader.paths_with_content(digest):
+            if (path.rpartition("/")[2] == stored.rpartition("/")[2]) == same_name and path not in self._vacated:
+                file, now = located(self._reader.root, path), fingerprints.get(path)
+                if not file.is_file() or (now.content_hash if now else content_hash(file)) != digest:
+                    return path
+        return None
 
     def _is_taken(self, name: str) -> bool:
-        return name in self._names_given or not self._moved.issuperset(self._reader.paths_named(name))
+        return name in self._names_given or any(path not in self._vacated for path in self._reader.paths_named(name))
 
     def _name(self, file: Found, stored: str, page: str, earlier: ImageRecord | None) -> str:
         """The name that the file came with, made longer by its parent folders until it is unique."""
@@ -186,5 +185,5 @@ class Identities:
                 folders = list(Path(file.path).resolve().parts[1 : -len(PurePosixPath(file.name).parts)])
             copy += not folders
             name = f"{folders.pop()}/{name}" if folders else f"{copy}/{file.name}"
-        self._names_given.add(name + page)
+        self._names_given[name + page] = None
         return name + page

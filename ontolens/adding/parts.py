@@ -9,6 +9,7 @@ from ontolens.adding.finding import Found
 from ontolens.adding.options import AddOptions
 from ontolens.errors import counted, listed
 from ontolens.images.reading import UnreadableImageError, is_georeferenced
+from ontolens.scratch import Shelf
 from ontolens.storage.records import ImageRecord, is_survey_file
 from ontolens.storage.windows import Window
 from ontolens.survey.cutting import grid, half_valid
@@ -33,7 +34,7 @@ class Parts:
 
     def __init__(self, options: AddOptions, exported: Callable[[str, str, str], Sequence[ImageRecord]] | None) -> None:
         self._options, self._exported = options, exported
-        self._known: dict[tuple[object, ...], list[Part]] = {}
+        self._known = Shelf[list[Part]]()
         self._notes: dict[str, None] = {}
         self._unplaced: set[Path] = set()
 
@@ -48,10 +49,10 @@ class Parts:
         is_cut = self._options.chip or any(image.chip for image in like)
         if not (is_cut or is_survey_file(stored) or stored.lower().endswith((".tif", ".tiff"))):
             return [Part(page, None, {}) for page in range(pages)]
-        if (key := (stored, digest, *like)) not in self._known:
+        if (parts := self._known.get(key := f"{digest} {hash(tuple(like))} {stored}")) is None:
             is_same = bool(like) and like[0].content_hash == digest
-            self._known[key] = list(self._parts(file, pages, like, is_same, bool(is_cut)))
-        return self._known[key]
+            parts = self._known[key] = list(self._parts(file, pages, like, is_same, bool(is_cut)))
+        return parts
 
     def _parts(
         self, file: Found, pages: int, like: Sequence[ImageRecord], is_same: bool, is_cut: bool

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from ontolens.batches import batched
 from ontolens.cache.memo import Memo
 from ontolens.images.describing import Job, describe_files
 from ontolens.progress import track
+from ontolens.scratch import Spool
 from ontolens.storage.records import VectorRecord
 from retrieval.descriptors.base import Descriptor
 
@@ -23,14 +25,19 @@ class Pending(Memo):
         """Those that are at hand."""
         return {row[0]: VectorRecord(*row) for row in self.get_all(made_from)}
 
-    def describe(self, descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[tuple[Job, VectorRecord | str]]:
+    def describe(
+        self, descriptor: Descriptor, jobs: Spool[Job] | Sequence[Job]
+    ) -> Iterator[tuple[Job, VectorRecord | str]]:
         """As `describe_files`, keeping the vectors."""
-        batch = []
-        for job, result in track(describe_files(descriptor, jobs), len(jobs), "Describing images"):
-            if not isinstance(result, str):
-                batch.append(result)
-            if len(batch) == _KEPT_AT_ONCE:
-                self.put(batch)
-                batch.clear()
-            yield job, result
-        self.put(batch)
+        results = (each for batch in batched(jobs) for each in describe_files(descriptor, batch))
+        fresh = []
+        try:
+            for job, result in track(results, len(jobs), "Describing images"):
+                if not isinstance(result, str):
+                    fresh.append(result)
+                if len(fresh) == _KEPT_AT_ONCE:
+                    self.put(fresh)
+                    fresh.clear()
+                yield job, result
+        finally:
+            self.put(fresh)

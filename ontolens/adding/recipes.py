@@ -1,9 +1,9 @@
 """Deciding how each image is to be described: the descriptor, the levels and the resolution."""
 
+import heapq
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from complexity.dynamic_range import Levels, Scale
 from ontolens.adding.identity import Arrival
 from ontolens.adding.options import AddOptions
 from ontolens.errors import OntolensError
+from ontolens.files import StrPath
 from ontolens.images.describing import Job, descriptor_named, zoom_for
 from ontolens.images.loading import read_image
 from ontolens.images.reading import Raster, UnreadableImageError
+from ontolens.scratch import Spool
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from ontology.namespaces import PIXEL_SIZE
@@ -36,12 +38,12 @@ class Recipes:
         """Why `auto` chose as it did, if it had to choose."""
         self.sized_like_folder = 0
 
-    def with_options(self, reader: Reader, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    def with_options(self, reader: Reader, arrivals: Spool[Arrival]) -> Iterator[Arrival]:
         """Apply the options. Where there are none, a new image is like those already in its folder.
 
         A chip has its levels and its pixel size from its source, and stays as it is. So has any placed image its size.
         """
-        options, result, self.sized_like_folder = self._options, [], 0
+        options, self.sized_like_folder = self._options, 0
         examples: dict[str, ImageRecord | None] = {}
         for arrival in arrivals:
             _, record, earlier, _ = arrival
@@ -60,17 +62,16 @@ class Recipes:
                 if (pixel_size, scale, reference) != (record.pixel_size, record.scale, record.reference):
                     record = record._replace(pixel_size=pixel_size, scale=scale, reference=reference)
                     arrival = arrival._replace(record=record)
-            result.append(arrival)
-        return result
+            yield arrival
 
     def _scale_for(self, arrival: Arrival) -> Scale | None:
         return "linear" if arrival.is_amplitude else self._options.scale
 
     def _shared_levels(
-        self, reader: Reader, arrivals: Sequence[Arrival], scale: Scale, examples: dict[str, ImageRecord | None]
+        self, reader: Reader, arrivals: Iterable[Arrival], scale: Scale, examples: dict[str, ImageRecord | None]
     ) -> Levels:
         if scale not in self._levels:
-            alike = [each for each in arrivals if not each.record.chip and self._scale_for(each) == scale]
+            alike = Spool(each for each in arrivals if not each.record.chip and self._scale_for(each) == scale)
             known = (each.earlier or self._neighbour(reader, each.record, examples) for each in alike)
             levels = next((each.levels for each in known if each and each.scale == scale), None)
             self._levels[scale] = levels or _measure_levels(alike, scale)
@@ -83,7 +84,7 @@ class Recipes:
             examples[folder] = reader.image_in_folder(folder)
         return examples[folder]
 
-    def descriptor(self, reader: Reader, arrivals: Sequence[Arrival]) -> Descriptor:
+    def descriptor(self, reader: Reader, arrivals: Iterable[Arrival]) -> Descriptor:
         if self._options.descriptor != "auto":
             return descriptor_named(self._options.descriptor)
         if stored := reader.setting("descriptor"):
@@ -107,12 +108,12 @@ def refuse_given_vectors(reader: Reader) -> None:
         )
 
 
-def ground_resolution(reader: Reader, arrivals: Sequence[Arrival]) -> float | None:
+def ground_resolution(reader: Reader, arrivals: Iterable[Arrival]) -> float | None:
     """The first pixel size given stays, unless every image that had one is now given another."""
     resized = sum(
         1 for _, record, earlier, _ in arrivals if earlier and earlier.pixel_size not in (None, record.pixel_size)
     )
-    if reader.count_with(PIXEL_SIZE) > resized:
+    if reader.count_with(PIXEL_SIZE, resized + 1) > resized:
         return float(reader.setting("ground_resolution"))
     return next((arrival.record.pixel_size for arrival in arrivals if arrival.record.pixel_size), None)
 
@@ -123,10 +124,10 @@ def made_from(record: ImageRecord, descriptor: Descriptor, resolution: float | N
     return f"{descriptor.name} {descriptor.version} {record.picture_key} {zoom}"
 
 
-def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution: float | None) -> Job:
+def job_for(record: ImageRecord, path: StrPath, descriptor: Descriptor, resolution: float | None) -> Job:
     return Job(
         made_from(record, descriptor, resolution),
-        str(path) if path.is_absolute() else os.path.join(os.getcwd(), path),  # noqa: PTH109, PTH118
+        os.fspath(path) if os.path.isabs(path) else os.path.join(os.getcwd(), path),  # noqa: PTH109, PTH117, PTH118
         record.page or 0,
         record.window,
         record.bytes_to_read,
@@ -135,14 +136,14 @@ def job_for(record: ImageRecord, path: Path, descriptor: Descriptor, resolution:
     )
 
 
-def _sample(arrivals: Sequence[Arrival], count: int) -> Iterator[tuple[Raster, Levels | None]]:
+def _sample(arrivals: Iterable[Arrival], count: int) -> Iterator[tuple[Raster, Levels | None]]:
     """Chosen by content, so that names and the order of adding play no part."""
-    for file, record, *_ in sorted(arrivals, key=lambda each: each.record.content_hash or "~")[:count]:
+    for file, record, *_ in heapq.nsmallest(count, arrivals, key=lambda each: each.record.content_hash or "~"):
         with suppress(UnreadableImageError):
             yield read_image(file.path, record.page or 0, record.window), record.levels
 
 
-def _measure_levels(arrivals: Sequence[Arrival], scale: Scale) -> Levels:
+def _measure_levels(arrivals: Iterable[Arrival], scale: Scale) -> Levels:
     sample = (raster.magnitudes() for raster, _ in _sample(arrivals, _LEVELS_SAMPLE))
     thinned = [values[:: 1 + values.size // 100_000].copy() for values in sample]
     return Levels.of(np.concatenate([np.empty(0, np.float32), *thinned]), scale)

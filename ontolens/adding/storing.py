@@ -1,62 +1,70 @@
 """Storing the images of an `add`, with new vectors for those that need them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable
 
 from ontolens.adding.identity import Arrival
 from ontolens.adding.pending import Pending
 from ontolens.adding.recipes import job_for, made_from
 from ontolens.adding.report import AddReport
+from ontolens.batches import batched
 from ontolens.images.describing import Job
+from ontolens.scratch import Spool
 from ontolens.storage.writer import Writer
 from retrieval.descriptors.base import Descriptor
 
 _VECTORS_AT_ONCE = 1000
 
+Jobs = Spool[tuple[Job, str]]
+"""Each with the stored path of its file."""
+
 
 class Storing:
-    def __init__(
-        self, writer: Writer, arrivals: Sequence[Arrival], descriptor: Descriptor, resolution: float | None
-    ) -> None:
-        self._writer, self._arrivals, self._descriptor, self._resolution = writer, arrivals, descriptor, resolution
-        stored = writer.all_made_from(each.earlier.id for each in arrivals if each.earlier)
-        wanted = (made_from(each.record, descriptor, resolution) for each in arrivals)
-        self._due = {place: key for place, key in enumerate(wanted) if stored.get(arrivals[place].record.id) != key}
+    def __init__(self, writer: Writer, pending: Pending, descriptor: Descriptor, resolution: float | None) -> None:
+        self._writer, self._pending, self._descriptor, self._resolution = writer, pending, descriptor, resolution
+
+    def missing(self, arrivals: Iterable[Arrival]) -> Jobs:
+        """The jobs for the vectors that are due and not at hand."""
+        jobs = Jobs()
+        for batch in batched(arrivals):
+            due = self._due(batch)
+            known = self._pending.known(due.values())
+            jobs.extend(self._job(batch[place]) for place, key in due.items() if key not in known)
+        return jobs
+
+    def store(self, arrivals: Iterable[Arrival], report: AddReport) -> Jobs:
+        """Store and count the images, and store those of their new vectors that are at hand. Gives the `missing`."""
+        writer, jobs = self._writer, Jobs()
+        for batch in batched(arrivals):
+            due = self._due(batch)
+            _count(report, batch, due)
+            new_ids = iter(writer.put_images(record for _, record, earlier, _ in batch if record != earlier))
+            ids = [record.id if record == earlier else next(new_ids) for _, record, earlier, _ in batch]
+            for some in batched(due.items(), _VECTORS_AT_ONCE):
+                vectors = self._pending.vectors(key for _, key in some)
+                jobs.extend(self._job(batch[place]) for place, key in some if key not in vectors)
+                if vectors:
+                    writer.put_vectors({ids[place]: vectors[key] for place, key in some if key in vectors})
+                    writer.set_setting("dimension", len(next(iter(vectors.values())).data) // 4)
+        return jobs
+
+    def _due(self, arrivals: list[Arrival]) -> dict[int, str]:
         """What each new vector is to be made from, by the place of its arrival."""
+        stored = self._writer.all_made_from(each.earlier.id for each in arrivals if each.earlier)
+        wanted = (made_from(each.record, self._descriptor, self._resolution) for each in arrivals)
+        return {place: key for place, key in enumerate(wanted) if stored.get(arrivals[place].record.id) != key}
 
-    def report(self) -> AddReport:
-        report = AddReport()
-        for place, (_, record, earlier, _) in enumerate(self._arrivals):
-            if earlier is None:
-                report.added += 1
-            elif place in self._due:
-                report.changed += 1
-            elif earlier.path != record.path:
-                report.moved += 1
-            else:
-                report.unchanged += 1
-        return report
+    def _job(self, arrival: Arrival) -> tuple[Job, str]:
+        file, record, *_ = arrival
+        return job_for(record, file.location, self._descriptor, self._resolution), str(record.path)
 
-    def missing(self, pending: Pending) -> dict[Job, str]:
-        """The jobs for the vectors that are not at hand, with their stored paths."""
-        known = pending.known(self._due.values())
-        return self._jobs(place for place, key in self._due.items() if key not in known)
 
-    def store(self, pending: Pending) -> dict[Job, str]:
-        """Store the images, and those of their new vectors that are at hand. Gives what is `missing`."""
-        writer, due, lacking = self._writer, list(self._due.items()), []
-        new_ids = iter(writer.put_images(record for _, record, earlier, _ in self._arrivals if record != earlier))
-        ids = [record.id if record == earlier else next(new_ids) for _, record, earlier, _ in self._arrivals]
-        for start in range(0, len(due), _VECTORS_AT_ONCE):
-            batch = due[start : start + _VECTORS_AT_ONCE]
-            vectors = pending.vectors(key for _, key in batch)
-            lacking += [place for place, key in batch if key not in vectors]
-            if vectors:
-                writer.put_vectors({ids[place]: vectors[key] for place, key in batch if key in vectors})
-                writer.set_setting("dimension", len(next(iter(vectors.values())).data) // 4)
-        return self._jobs(lacking)
-
-    def _jobs(self, places: Iterable[int]) -> dict[Job, str]:
-        return {
-            job_for(record, file.path, self._descriptor, self._resolution): str(record.path)
-            for file, record, *_ in map(self._arrivals.__getitem__, places)
-        }
+def _count(report: AddReport, arrivals: list[Arrival], due: Container[int]) -> None:
+    for place, (_, record, earlier, _) in enumerate(arrivals):
+        if earlier is None:
+            report.added += 1
+        elif place in due:
+            report.changed += 1
+        elif earlier.path != record.path:
+            report.moved += 1
+        else:
+            report.unchanged += 1

@@ -1,14 +1,17 @@
 """Annotations that a program gives as Python values. They are read as a table's cells are."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import repeat
 from typing import Any
 
 from ontolens.annotating.definitions import Definitions
 from ontolens.annotating.from_table import apply_table
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport
+from ontolens.batches import batched
 from ontolens.errors import OntolensError
 from ontolens.python_values import column_values, python_values
+from ontolens.scratch import ScratchFile, Spool
 from ontolens.storage.records import ImageRecord, Source, SourceKind
 from ontolens.storage.writer import Writer
 from ontolens.tables.reading import Holds, Table, as_cell
@@ -21,30 +24,41 @@ class Typed(str):
 
 
 def import_columns(
-    writer: Writer, kind: SourceKind, images: Sequence[ImageRecord], columns: Columns, options: TableOptions
+    writer: Writer, kind: SourceKind, images: Spool[list[int]], columns: Columns, options: TableOptions
 ) -> AnnotateReport:
-    """Each column has an entry for each image: a value, a list of values, or None or NaN for none."""
-    header, cells, known = [""], [[image.name for image in images]], dict[int, Holds]()
+    """Each column has an entry for each of `images`: a value, a list of values, or None or NaN for none."""
     if not hasattr(columns, "items"):
         raise OntolensError("annotations must have a column for each property, as in {'site': ['A', 'B']}.")
+    file = ScratchFile()
+    header, cells, known = [""], [Spool(repeat("", len(images)), file)], dict[int, Holds]()
     for name, column in columns.items():
         is_ordered = isinstance(column, Iterable) and not isinstance(column, str | bytes | Mapping | Set)
-        entries = column_values(column) if is_ordered else []
-        if len(entries) != len(images):
+        positions, types = _as_cells(column_values(column) if is_ordered else (), file)
+        if len(positions[0]) != len(images):
             raise OntolensError(
                 f"The annotation {name!r} must be a list with one entry for each of the {len(images):,} names."
             )
-        types = {type(value) for entry in entries for value in entry}
-        for position in range(max(1, *map(len, entries))):
+        for position in positions:
             if types == {str} or (types and types <= {int, float}):
                 known[len(header)] = "text" if str in types else "numbers"
             header.append(str(name))
-            cells.append([as_cell(entry[position]) if position < len(entry) else "" for entry in entries])
-    rows = list(map(list, zip(*cells, strict=True)))
-    table = Table("annotations", header, rows, list(range(1, len(rows) + 1)), known)
-    report = apply_table(writer, Source(kind), table, 0, [[image.id] for image in images], {"decimal": "."} | options)
+            cells.append(position)
+    table = Table("annotations", header, cells, range(1, len(images) + 1), known)
+    report = apply_table(writer, Source(kind), table, 0, images, {"decimal": "."} | options)
     del report.columns[0]
     return report
+
+
+def _as_cells(entries: Iterable[list[object]], file: ScratchFile) -> tuple[list[Spool[str]], set[type]]:
+    """A column of cells for the entries' first values, one for their second, and so on; and the values' types."""
+    positions, types = [Spool[str]((), file)], set[type]()
+    for batch in batched(entries):
+        types.update(type(value) for entry in batch for value in entry)
+        while len(positions) < max(map(len, batch)):
+            positions.append(Spool(repeat("", len(positions[0])), file))
+        for position, cells in enumerate(positions):
+            cells.extend([as_cell(entry[position]) if position < len(entry) else "" for entry in batch])
+    return positions, types
 
 
 def edit(writer: Writer, images: Sequence[ImageRecord], values: Mapping[str, object]) -> None:
@@ -58,7 +72,6 @@ def edit(writer: Writer, images: Sequence[ImageRecord], values: Mapping[str, obj
         if not any(map(as_cell, python_values(value))):
             predicate = writer.intern(definitions.property_for(words))
             cleared |= {(image.id, predicate): frozenset[int]() for image in images}
-    import_columns(
-        writer, SourceKind.EDIT, images, {words: [value] * len(images) for words, value in values.items()}, {}
-    )
+    columns = {words: [value] * len(images) for words, value in values.items()}
+    import_columns(writer, SourceKind.EDIT, Spool([image.id] for image in images), columns, {})
     writer.state(Source(SourceKind.EDIT), cleared)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ontolens.batches import batched
 from ontolens.errors import OntolensError
 from ontolens.names import Names, is_as_typed
 from ontolens.tables.reading import Table
@@ -57,21 +58,22 @@ class _Score(NamedTuple):
 
 
 def _score(table: Table, column: int, names: Names, paths_only: bool) -> _Score:
-    cells = list(filter(None, dict.fromkeys(table.cells(column))))
-    sample = cells[:: max(1, len(cells) // _SAMPLE)]
+    count, sample = 0, list[str]()
+    for batch in batched(table.cells(column)):
+        cells = list(filter(None, dict.fromkeys(batch)))
+        count += len(cells)
+        sample += cells[:: max(1, len(cells) * len(table) // (len(batch) * _SAMPLE))]
     others = [cell for cell in sample if not names.file(cell)]
     paths, size = len(sample) - len(others), max(1, len(sample))
     is_row_numbers = not table.header[column] and all(cell.isdecimal() for cell in sample)  # From R or pandas.
     named = [] if paths_only or is_row_numbers else [(cell, found) for cell in others if (found := names.matches(cell))]
     share = (paths + sum(is_as_typed(cell, found[0]) for cell, found in named)) / size
-    return _Score(
-        table, column, len(cells) * (paths + len(named)) / size, len(cells) * share, share, paths > len(named)
-    )
+    return _Score(table, column, count * (paths + len(named)) / size, count * share, share, paths > len(named))
 
 
 def no_key(tables: Sequence[Table], wanted: str) -> OntolensError:
     table = tables[0]
     return OntolensError(
         f"{table.name}: no column names {wanted}. Row {table.row_numbers[0]} holds"
-        f" {', '.join(repr(cell) for cell in table.rows[0][:5])}. Name the column with --key."
+        f" {', '.join(repr(cell) for cell in table.first_rows(1)[0][:5])}. Name the column with --key."
     )

@@ -12,7 +12,7 @@ from ontolens.storage.marks import MarkBook
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, lookup_key, without_suffix
 from ontolens.tables.literals import MISSING, parse_number
-from ontolens.tables.reading import WORKBOOK_SUFFIXES, Table, read_tables, read_text
+from ontolens.tables.reading import WORKBOOK_SUFFIXES, Table, read_lines, read_tables
 from ontology.lexicon import fold
 
 Marks = dict[tuple[int, int], bool | None]  # By the ids of the query and the image. None if not judged.
@@ -88,7 +88,7 @@ def _mark(text: str) -> bool | None:
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[_Line]:
-    for number, line in enumerate(read_text(path, encoding).splitlines(), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         if len(fields := line.split()) == 4:
             yield f"{path}, line {number}", fields[0], fields[2], fields[3]
         elif fields and not line.startswith("#"):

@@ -11,7 +11,7 @@ from ontolens.labels import NO_VALUES, Known, Values, words_for
 from ontolens.names import Names
 from ontolens.storage.records import ImageRecord
 from ontolens.tables.literals import Literals
-from ontolens.tables.reading import as_cell, read_tables
+from ontolens.tables.reading import Holds, as_cell, read_tables
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.lexicon import did_you_mean, fold
@@ -80,9 +80,8 @@ class QueryTable:
             read = {cell: self._terms(cell, prop, used) for cell in filter(None, set(cells))}
         else:
             types = {type(lexicon.plain(each)) for each in used}
-            typed = self._literals.read(
-                column, "text" if str in types else "numbers" if types <= {int, float} else None
-            )[1]
+            expected: Holds | None = "text" if str in types else "numbers" if types <= {int, float} else None
+            typed = self._literals.reading(column, expected).terms(cells)
             same = {words_for(lexicon, each): each for each in used}
             read = {cell: frozenset([same.setdefault(words_for(lexicon, term), term)]) for cell, term in typed.items()}
         return [read.get(cell, NO_VALUES) for cell in cells]

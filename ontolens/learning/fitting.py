@@ -45,7 +45,7 @@ def keep_current(writer: Writer) -> None:
     """Every write ends with this. Adding or annotating other images changes no distance."""
     if not writer.touched or (what := stored.learned(writer)) is None:
         return
-    if writer.touched.isdisjoint(ids := stored.examples(writer)):
+    if not any(map(writer.touched.__contains__, ids := stored.examples(writer))):
         return
     if _digest(writer, ids, labels_of(writer, writer.lexicon(), what.by, ids)) != what.digest:
         fit_and_store(writer, what.by)

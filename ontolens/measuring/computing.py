@@ -1,7 +1,7 @@
 """Running a function over image files, on every core, and keeping its results in the cache."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,14 @@ from complexity import cues, metrics
 from complexity.judgments import Floats
 from complexity.metrics.scene import Scene
 from ontolens.adding.identity import has_changed
+from ontolens.batches import batched
 from ontolens.cache.memo import Memo
 from ontolens.files import located
 from ontolens.images.loading import read_image
 from ontolens.images.reading import Raster, UnreadableImageError
 from ontolens.images.workers import in_batches
 from ontolens.progress import track
+from ontolens.scratch import Spool
 from ontolens.storage.records import ImageRecord
 
 _KEPT_AT_ONCE = 256
@@ -69,28 +71,39 @@ def _of_scene(measure: Callable[[Scene], Sequence[float | None]], raster: Raster
 
 
 def compute(recipe: Recipe, images: Sequence[ImageRecord], root: Path, cache: Path) -> Computed:
-    """Only those images are read whose results the cache lacks."""
+    faults: dict[str, None] = {}
+    return Computed({image.id: row for image, row in each_computed(recipe, images, root, cache, faults)}, list(faults))
 
-    def key(image: ImageRecord) -> str:
-        return f"{recipe.name} {image.picture_key} {image.pixel_size}"
 
+def each_computed(
+    recipe: Recipe, images: Spool[ImageRecord] | Sequence[ImageRecord], root: Path, cache: Path, faults: dict[str, None]
+) -> Iterator[tuple[ImageRecord, Floats]]:
+    """In order. Only those images are read whose results the cache lacks, and an unreadable one adds to `faults`."""
     with closing(Memo(cache, "measurements", 2)) as memo:
-        kept = dict(memo.get_all(map(key, images)))
-        found = Computed({image.id: np.frombuffer(data) for image in images if (data := kept.get(key(image)))}, [])
-        missing, fresh = [image for image in images if image.id not in found.values], []
-        work = partial(_compute_batch, recipe.function, root)
-        results = in_batches(work, missing, sum(image.bytes_to_read for image in missing))
-        for result, image in zip(track(results, len(missing), recipe.doing), missing, strict=True):
+        results = (each for batch in batched(images) for each in _results(recipe, batch, root, memo))
+        for result, image in zip(track(results, len(images), recipe.doing), images, strict=True):
             if isinstance(result, str):
-                found.faults.append(result)
-                continue
-            found.values[image.id] = np.frombuffer(result)
-            fresh.append((key(image), result))
-            if len(fresh) == _KEPT_AT_ONCE:
-                memo.put(fresh)
-                fresh.clear()
-        memo.put(fresh)
-    return found._replace(faults=list(dict.fromkeys(found.faults)))  # A source's chips share theirs.
+                faults[result] = None  # A source's chips share theirs.
+            else:
+                yield image, np.frombuffer(result)
+
+
+def _results(recipe: Recipe, images: list[ImageRecord], root: Path, memo: Memo) -> Iterator[bytes | str]:
+    keys = [f"{recipe.name} {image.picture_key} {image.pixel_size}" for image in images]
+    kept, fresh = dict(memo.get_all(keys)), []
+    missing = [image for image, key in zip(images, keys, strict=True) if key not in kept]
+    work = partial(_compute_batch, recipe.function, root)
+    results = in_batches(work, missing, sum(image.bytes_to_read for image in missing))
+    for key in keys:
+        result = kept.get(key) or next(results)
+        if key not in kept and not isinstance(result, str):
+            fresh.append((key, result))
+        if len(fresh) == _KEPT_AT_ONCE:
+            memo.put(fresh)
+            fresh.clear()
+        yield result
+    next(results, None)  # Its end is not to be taken for an interruption, which would end the workers.
+    memo.put(fresh)
 
 
 def _compute_batch(

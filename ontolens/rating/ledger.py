@@ -50,7 +50,7 @@ class Ledger:
         ballots, known, revision = Ballots(reader, self._study), self._revision, reader.revision()
         self._revision = None  # So that a failure half way leaves nothing to be trusted.
         if not (known and self._continues(reader, known)):
-            self._start_again(reader.image_ids())
+            self._start_again(list(reader.image_ids()))
             self._image_stamp, known = image_stamp(reader), None
         elif (revision, ballots.undo_count()) != (known, self._undo_count):
             self._counts = ~np.isin(self._ids, ballots.uncounted())

@@ -56,7 +56,7 @@ class Progress:
 
 def progress(reader: Reader, study: str, images: list[int] | None, random_share: float) -> Progress:
     """`random_share` is that of the pairs to come."""
-    offered = reader.image_ids(images)
+    offered = list(reader.image_ids(images))
     everyone = Tally.of(Ballots(reader, study).ballots(), offered)
     left_out = everyone.inconsistent(last_scoring(reader, study).get("min_consistency"))
     tally, places = everyone.without(left_out), everyone.images.searchsorted(offered)

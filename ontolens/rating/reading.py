@@ -138,9 +138,8 @@ def _of_question(sheets: list[Sheet], question: str, *, is_asked: bool) -> list[
     kept_sheets = []
     for sheet in asking:
         table, column = sheet.table, sheet.layout["study"]
-        kept = [n for n, row in enumerate(table.rows) if folded[row[column]] == fold(question)]
-        rows, numbers = [table.rows[n] for n in kept], [table.row_numbers[n] for n in kept]
-        kept_sheets += [replace(sheet, table=replace(table, rows=rows, row_numbers=numbers))] * bool(kept)
+        is_kept = [folded[cell] == fold(question) for cell in table.cells(column)]
+        kept_sheets += [replace(sheet, table=table.where(is_kept))] * any(is_kept)
     if left := sum(len(each.table.rows) for each in sheets) - sum(len(each.table.rows) for each in kept_sheets):
         kept_sheets[-1].notes.append(f"Left {counted(left, 'row')} on other questions than {question!r}.")
     return kept_sheets

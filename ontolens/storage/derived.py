@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
+from pyroaring import BitMap
+
+from ontolens.batches import batched
 from ontolens.storage.reader import IN_LIST, Reader, as_json
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, Source, SourceKind
-from ontolens.storage.statements import Statements
+from ontolens.storage.statements import Outcome, Statements
 
 _USERS = f"(SELECT id FROM sources WHERE kind IN {tuple(map(str, USERS_SOURCES))})"
 _OVERTAKEN = f"""SELECT subject FROM triples mine WHERE predicate = ?1 AND source = ?2 AND (
@@ -20,10 +23,10 @@ class Derived:
     def __init__(self, reader: Reader, statements: Statements) -> None:
         self._reader = reader
         self._statements = statements
-        self.came_or_went: set[int] = set()
-        self.redrawn: set[int] = set()
+        self.came_or_went = BitMap()
+        self.redrawn = BitMap()
         """Images whose content, levels or pixel size changed."""
-        self.redescribed: set[int] = set()
+        self.redescribed = BitMap()
 
     def record_inputs(self, source: int, terms: Iterable[int]) -> None:
         wanted = as_json(terms)
@@ -35,7 +38,7 @@ class Derived:
         self._reader.rows("DELETE FROM inputs WHERE source = ?", source)
         if kind == SourceKind.METRICS:
             self._reader.rows("DELETE FROM measured")
-        return self._statements.state(source, kind, {}, {}, complete=True).withdrawn
+        return self._statements.state(source, kind, (), complete=True).withdrawn
 
     def withdraw_stale(self) -> list[Source]:
         """Gives the sources that went whole. One prediction may stand on another, so this repeats until none goes."""
@@ -43,9 +46,10 @@ class Derived:
         sources = {number: Source(SourceKind(kind), name) for number, kind, name in self._reader.rows(sql)}
         altered = self.redrawn | self.redescribed
         own = {SourceKind.METRICS: self.redrawn, SourceKind.PREDICTION: altered}
-        self._reader.rows(f"DELETE FROM measured WHERE image {IN_LIST}", as_json(self.redrawn | self.came_or_went))
+        for batch in batched(self.redrawn | self.came_or_went):
+            self._reader.rows(f"DELETE FROM measured WHERE image {IN_LIST}", as_json(batch))
         for number, source in sources.items():
-            self._statements.withdraw(number, source.kind, own.get(source.kind, set()))
+            self._statements.withdraw(number, source.kind, own.get(source.kind, ()), Outcome())
         self._withdraw_suggestions()
         gone: list[Source] = []
         while stale := [number for number, source in sources.items() if self._is_stale(number, source.kind, altered)]:
@@ -60,14 +64,14 @@ class Derived:
         """One goes when its picture changes, when the user gives or clears its value, or when no example has that."""
         sql = "SELECT id, term FROM sources CROSS JOIN inputs ON source = id WHERE kind = ?"
         for source, prop in self._reader.rows(sql, SourceKind.SUGGESTIONS).fetchall():
-            gone = set(self.redrawn)
+            gone = self.redrawn.copy()
             if prop in self._statements.changed_predicates or self.came_or_went:
                 gone.update(self._reader.values(_OVERTAKEN, prop, source))
-            self._statements.withdraw(source, SourceKind.SUGGESTIONS, gone)
+            self._statements.withdraw(source, SourceKind.SUGGESTIONS, gone, Outcome())
 
-    def _is_stale(self, source: int, kind: SourceKind, altered: set[int]) -> bool:
+    def _is_stale(self, source: int, kind: SourceKind, altered: BitMap) -> bool:
         changed = self.came_or_went
         if kind == SourceKind.PREDICTION:
-            changed = changed | altered | self._statements.changed_predicates
+            changed = changed | altered | BitMap(self._statements.changed_predicates)
         sql = f"SELECT 1 FROM inputs WHERE source = ? AND term {IN_LIST}"
-        return bool(changed and self._reader.value(sql, source, as_json(changed)))
+        return any(self._reader.value(sql, source, as_json(batch)) for batch in batched(changed))

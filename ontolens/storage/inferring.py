@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from pyroaring import BitMap
+
+from ontolens.batches import batched
 from ontolens.storage.latest import Latest
 from ontolens.storage.reader import IN_LIST, RESOURCES, Reader, as_json
 from ontolens.storage.statements import Statements
@@ -14,7 +17,6 @@ from ontology.terms import Kind, Term, Triple
 
 _Row = tuple[int, int, int]
 
-_AT_ONCE = 20_000
 _REFERRING = f"SELECT subject, predicate, object FROM triples WHERE predicate {IN_LIST} AND object {IN_LIST}"
 
 _core = Latest[Core]()
@@ -45,36 +47,37 @@ class Inference:
 
     def __init__(self, reader: Reader, statements: Statements, source: int, intern: Callable[[Term], int]) -> None:
         self._reader, self._statements, self._source, self._intern = reader, statements, source, intern
-        self._members = set(_core_images(reader))
+        self._members = BitMap(_core_images(reader))
         self._are_rules_new = False
 
     def run(self) -> None:
-        reader, touched = self._reader, as_json(self._statements.touched)
-        leaves = set(reader.image_ids(self._statements.touched))
+        reader, touched = self._reader, self._statements.touched
+        leaves = reader.image_ids(touched)
         in_core = f"""SELECT 1 FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value WHERE kind = {Kind.RESOURCE}
             OR terms.id IN (SELECT id FROM core)"""
-        is_core_stale = reader.value(in_core, touched) or not leaves.isdisjoint(reader.asserted(SAME_AS))
+        is_core_stale = any(reader.value(in_core, as_json(batch)) for batch in batched(touched))
+        is_core_stale |= any(image in leaves for image in reader.asserted(SAME_AS))
         if not (is_core_stale or leaves):
             return
         core = self._renew_core(leaves) if is_core_stale else current_core(reader)
         tried = set[object]([None])
-        while ordered := sorted(leaves - self._members):
+        while outside := leaves - self._members:
             joining: dict[object, list[int]] = defaultdict(list)
-            for start in range(0, len(ordered), _AT_ONCE):
-                self._renew_leaves(core, ordered[start : start + _AT_ONCE], joining)
+            for batch in batched(outside):
+                self._renew_leaves(core, batch, joining)
             if not joining:
                 return
             for cause, images in joining.items():  # Where one image did not do for the others, they all join.
                 self._members.update(images if cause in tried else images[:1])
             tried.update(joining)
-            leaves = {image for images in joining.values() for image in images}
+            leaves = BitMap(image for images in joining.values() for image in images)
             core = self._renew_core(leaves)
 
-    def _renew_core(self, leaves: set[int]) -> Core:
+    def _renew_core(self, leaves: BitMap) -> Core:
         """Adds to `leaves` those that the change concerns."""
         reader, stored = self._reader, self._reader.setting("reasoning", {})
         core = _load(reader, self._members)
-        self._members = set(map(self._intern, core.images))
+        self._members = BitMap(map(self._intern, core.images))
         fingerprints = core.fingerprints()
         general = core.general_fingerprint(fingerprints)
         now = dict(zip(self._ids(fingerprints), fingerprints.values(), strict=True))

@@ -6,12 +6,15 @@ Lists of ids travel as one JSON parameter. CROSS JOIN fixes the join order in SQ
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pyroaring import BitMap
 
+from ontolens.batches import batched
 from ontolens.storage.latest import Latest
 from ontolens.storage.records import ImageRecord, Revision, Source, SourceKind, lookup_key, tie_break
 from ontology.hierarchy import HIERARCHY_PREDICATES, Hierarchy
@@ -56,6 +59,10 @@ class Reader:
 
     def values(self, sql: str, *parameters: object) -> list[Any]:
         return [value for (value,) in self.rows(sql, *parameters)]
+
+    def id_set(self, sql: str, *parameters: object) -> BitMap:
+        """At about a bit for each id."""
+        return BitMap(value for (value,) in self.rows(sql, *parameters))
 
     def value(self, sql: str, *parameters: object) -> Any:
         row = self.rows(sql, *parameters).fetchone()
@@ -201,6 +208,12 @@ class Reader:
             WHERE EXISTS (SELECT 1 {own} AND object = found.id AND active AND {_NOT_FROM}) LIMIT ?"""
         return self.values(sql, *arguments, limit)
 
+    def objects_of(self, images: Iterable[int], predicate: Term, *, unless_from: Source | None) -> list[Term]:
+        """The distinct values that these images have."""
+        sql = f"""SELECT DISTINCT text FROM json_each(?) j CROSS JOIN triples NOT INDEXED ON subject = j.value
+            CROSS JOIN terms ON terms.id = object WHERE {_PREDICATE} AND active AND {_NOT_FROM}"""
+        return self.values(sql, as_json(images), predicate, *(unless_from or (None, None)))
+
     def column_entries(self, predicate: Term, images: Iterable[int] | None) -> np.ndarray:
         """A COLUMN_ENTRY for each value that these images, or all, have."""
         start = "triples" if images is None else "json_each(?) j CROSS JOIN triples NOT INDEXED ON subject = j.value"
@@ -230,7 +243,7 @@ class Reader:
     # Images and vectors
 
     def _images(self, clauses: str, *parameters: object) -> list[ImageRecord]:
-        return [ImageRecord(*row) for row in self.rows(f"SELECT {_IMAGE} FROM {clauses}", *parameters)]
+        return list(starmap(ImageRecord, self.rows(f"SELECT {_IMAGE} FROM {clauses}", *parameters)))
 
     def image_count(self) -> int:
         return int(self.value("SELECT count(*) FROM images"))
@@ -238,18 +251,28 @@ class Reader:
     def all_images(self) -> list[ImageRecord]:
         return self._images("images ORDER BY id")
 
-    def image_ids(self, among: Iterable[int] | None = None) -> list[int]:
-        """Ascending."""
+    def image_ids(self, among: Iterable[int] | None = None) -> BitMap:
         if among is None:
-            return self.values("SELECT id FROM images ORDER BY id")
-        return self.values("SELECT id FROM images WHERE id IN (SELECT value FROM json_each(?))", as_json(among))
+            return self.id_set("SELECT id FROM images")
+        found = BitMap()
+        for batch in batched(among):
+            found |= self.id_set(f"SELECT id FROM images WHERE id {IN_LIST}", as_json(batch))
+        return found
 
     def images_by_id(self, ids: Iterable[int]) -> list[ImageRecord]:
         """In the order given."""
         return self._images("json_each(?) j CROSS JOIN images ON images.id = j.value", as_json(ids))
 
-    def unmeasured_images(self) -> list[ImageRecord]:
-        return self._images("images WHERE path IS NOT NULL AND id NOT IN measured ORDER BY id")
+    def each_image(self, ids: Iterable[int]) -> Iterator[ImageRecord]:
+        """As `images_by_id`, for more than memory should hold."""
+        return (image for batch in batched(ids) for image in self.images_by_id(batch))
+
+    def first_of_each_file(self) -> Iterator[ImageRecord]:
+        sql = "SELECT min(id) FROM images WHERE path IS NOT NULL GROUP BY path"
+        return self.each_image(self.id_set(sql))
+
+    def unmeasured_images(self) -> BitMap:
+        return self.id_set("SELECT id FROM images WHERE path IS NOT NULL AND id NOT IN measured")
 
     def removed_names(self) -> dict[int, str]:
         """Of the judged images that were removed, by id."""
@@ -273,9 +296,10 @@ class Reader:
             iter(self._images(f"images WHERE {inside} AND coalesce(chip, location) IS NULL LIMIT 1", prefix)), None
         )
 
-    def count_with(self, predicate: Term) -> int:
+    def count_with(self, predicate: Term, most: int = -1) -> int:
         """The number of values in force."""
-        return int(self.value(f"SELECT count(*) FROM triples WHERE {_PREDICATE} AND active", predicate))
+        sql = f"SELECT count(*) FROM (SELECT 1 FROM triples WHERE {_PREDICATE} AND active LIMIT ?)"
+        return int(self.value(sql, predicate, most))
 
     def copies_of(self, image: ImageRecord) -> list[ImageRecord]:
         """It is among them."""

@@ -13,6 +13,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from pyroaring import BitMap
+
+from ontolens.batches import batched
 from ontolens.storage.inserting import insert
 from ontolens.storage.reader import Reader, as_json
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
@@ -64,7 +67,7 @@ class Statements:
         self._reader = reader
         self._many = reader.connection.executemany
         self._revision = revision
-        self.touched: set[int] = set()
+        self.touched = BitMap()
         self.changed_predicates: set[int] = set()
         self.has_withdrawn = False
 
@@ -76,8 +79,8 @@ class Statements:
         self._many(f"DELETE FROM triples WHERE {_ONE_ROW}", ((*triple, source) for triple in triples))
         self.touched.update(triple[0] for triple in triples)
 
-    def referring_to(self, objects: Iterable[int]) -> list[int]:
-        return self._reader.values(f"SELECT subject FROM triples WHERE {_WITH_OBJECTS}", as_json(objects))
+    def referring_to(self, objects: Iterable[int]) -> BitMap:
+        return self._reader.id_set(f"SELECT subject FROM triples WHERE {_WITH_OBJECTS}", as_json(objects))
 
     def forget(self, resources: list[int]) -> None:
         """Drop every statement in which one of these is the subject or the object."""
@@ -86,19 +89,41 @@ class Statements:
             self._reader.rows(f"DELETE FROM triples WHERE {condition}", as_json(resources))
         self.has_withdrawn = True
 
-    def withdraw(self, source: int, kind: SourceKind, subjects: set[int]) -> None:
+    def withdraw(self, source: int, kind: SourceKind, subjects: Iterable[int], outcome: Outcome) -> None:
         """Take back what a source says of these subjects."""
-        if subjects:
-            self.state(source, kind, {key: () for key, _, _ in self._said_by(source, subjects, {})}, {}, False)
+        for batch in batched(subjects):
+            self._state(source, kind, {}, {}, batch, True, outcome)
 
-    def state(self, source: int, kind: SourceKind, values: Said, lines: Lines, complete: bool) -> Outcome:
-        is_command, outcome = kind in _COMMANDS, Outcome()
+    def state(self, source: int, kind: SourceKind, parts: Iterable[tuple[Said, Lines]], complete: bool) -> Outcome:
+        """No subject may be in two of the parts."""
+        outcome = Outcome()
+        said_of = "SELECT DISTINCT subject FROM triples WHERE source = ?"
+        unsaid = self._reader.id_set(said_of, source) if complete else BitMap()
+        for values, lines in parts:
+            subjects = BitMap(_subjects(values))
+            self._state(source, kind, values, lines, subjects, complete, outcome)
+            unsaid -= subjects
+        self.withdraw(source, kind, unsaid, outcome)
+        return outcome
+
+    def _state(
+        self,
+        source: int,
+        kind: SourceKind,
+        values: Said,
+        lines: Lines,
+        subjects: Iterable[int],
+        complete: bool,
+        outcome: Outcome,
+    ) -> None:
+        """With `complete`, the source says nothing else of these subjects."""
+        is_command = kind in _COMMANDS
         if is_command and not all(values.values()):
             values = {key: objects or (_NO_VALUE,) for key, objects in values.items()}
         changed = {key: objects for key, objects in values.items() if objects}
-        outcome.added = sum(len(objects) - (_NO_VALUE in objects) for objects in changed.values())
+        outcome.added += sum(len(objects) - (_NO_VALUE in objects) for objects in changed.values())
         replaced = []
-        for key, before, is_overruled in self._said_by(source, None if complete else _subjects(values), lines):
+        for key, before, is_overruled in self._said_by(source, subjects, lines):
             if (now := values.get(key, () if complete else None)) is None:
                 continue
             outcome.added -= len(kept := before.intersection(now)) - (_NO_VALUE in kept)
@@ -116,8 +141,7 @@ class Statements:
         if kind in _CONTENDERS:
             self._settle(source, changed, outcome)
         if kind in USERS_SOURCES:
-            outcome.clashes = self._clashes(values)
-        return outcome
+            outcome.clashes += self._clashes(values)
 
     def _rows(self, source: int, values: Said, lines: Lines) -> Iterator[tuple[object, ...]]:
         """In the table's own order, in which they are inserted fastest."""
@@ -127,11 +151,11 @@ class Statements:
                 line = lines.get((subject, predicate, value)) or lines.get(subject)
                 yield subject, predicate, value, source, line, self._revision, int(value != _NO_VALUE)
 
-    def _said_by(self, source: int, subjects: set[int] | None, lines: Lines) -> Iterator[tuple[_Key, set[int], bool]]:
+    def _said_by(self, source: int, subjects: Iterable[int], lines: Lines) -> Iterator[tuple[_Key, set[int], bool]]:
         """A source's values, and whether they are overruled. At the end, rows that moved get their new line."""
-        chosen = "" if subjects is None else f"AND {_OF_SUBJECTS}"
-        sql = f"SELECT subject, predicate, object, line, active FROM triples WHERE source = ? {chosen} ORDER BY 1, 2"
-        rows, moved = self._reader.rows(sql, source, *([] if subjects is None else [as_json(subjects)])), []
+        sql = f"""SELECT subject, predicate, object, line, active FROM triples
+            WHERE source = ? AND {_OF_SUBJECTS} ORDER BY 1, 2"""
+        rows, moved = self._reader.rows(sql, source, as_json(subjects)), []
         for key, group in groupby(rows, itemgetter(0, 1)):
             said, is_overruled = set(), False
             for subject, predicate, value, line, active in group:

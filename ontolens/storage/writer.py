@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from pyroaring import BitMap
+
+from ontolens.batches import batched
 from ontolens.storage.derived import Derived
 from ontolens.storage.geometry import geometry_nodes, is_geometry, place_triples
 from ontolens.storage.inferring import Inference
@@ -24,8 +27,7 @@ from ontology.terms import Kind, Term, Triple
 
 JUDGED_IMAGES = f"SELECT left_image FROM judgments UNION SELECT right_image FROM judgments UNION {MARKED_IMAGES}"
 
-_TERMS_AT_ONCE = 20_000
-_PLACES_AT_ONCE = 10_000
+_MOST_REMEMBERED_TERMS = 100_000
 
 
 class Writer(Reader):
@@ -39,13 +41,14 @@ class Writer(Reader):
         self._derived = Derived(self, self._statements)
 
     @property
-    def touched(self) -> set[int]:
+    def touched(self) -> BitMap:
         """The subjects that this write has changed so far."""
         return self._statements.touched
 
     def schema_token(self) -> str:
         sql = f"SELECT 1 FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value WHERE kind = {Kind.RESOURCE}"
-        return "" if self.value(sql, as_json(self.touched)) else super().schema_token()
+        has_changed = any(self.value(sql, as_json(batch)) for batch in batched(self.touched))
+        return "" if has_changed else super().schema_token()
 
     def abandon(self) -> None:
         """Have the transaction rolled back."""
@@ -62,9 +65,11 @@ class Writer(Reader):
 
     def intern_all(self, wanted: Iterable[Term]) -> Mapping[Term, int]:
         """The ids of these terms, among others. New terms are numbered in the order given."""
-        unknown = [term for term in dict.fromkeys(wanted) if term not in self._ids]
-        for start in range(0, len(unknown), _TERMS_AT_ONCE):
-            self._store_terms(unknown[start : start + _TERMS_AT_ONCE])
+        distinct = dict.fromkeys(wanted)
+        if len(self._ids) > _MOST_REMEMBERED_TERMS:
+            self._ids = {}  # A new one, since a caller may still hold the last.
+        for batch in batched([term for term in distinct if term not in self._ids]):
+            self._store_terms(batch)
         return self._ids
 
     def _store_terms(self, batch: list[Term]) -> None:
@@ -76,13 +81,22 @@ class Writer(Reader):
             insert(self.connection, "INSERT OR FAIL INTO terms", rows)
             self._ids.update((term, number) for number, term in numbered)
 
+    def _known_source(self, source: Source) -> int | None:
+        known: int | None = self.value("SELECT id FROM sources WHERE kind = ? AND name = ?", *source)
+        return known
+
     def _source_id(self, source: Source) -> int:
-        known = self.value("SELECT id FROM sources WHERE kind = ? AND name = ?", *source)
+        known = self._known_source(source)
         return int(known or self.rows("INSERT INTO sources (kind, name) VALUES (?, ?)", *source).lastrowid or 0)
 
     def state(self, source: Source, values: Said, lines: Lines | None = None, *, complete: bool = False) -> Outcome:
         """Set what a source says of each subject and predicate. With `complete`, it says nothing else."""
-        return self._statements.state(self._source_id(source), source.kind, values, lines or {}, complete)
+        return self.state_parts(source, [(values, lines or {})], complete=complete)
+
+    def state_parts(self, source: Source, parts: Iterable[tuple[Said, Lines]], *, complete: bool) -> Outcome:
+        """As `state`, with only one part in memory at a time. No subject may be in two of them."""
+        has_spoken = self._known_source(source) is not None  # Finding what it said takes a pass over all triples.
+        return self._statements.state(self._source_id(source), source.kind, parts, complete and has_spoken)
 
     def replace(self, source: Source, triples: Iterable[Triple], *, complete: bool = True) -> Outcome:
         """As `state`, from triples."""
@@ -103,7 +117,8 @@ class Writer(Reader):
 
     def withdraw(self, source: Source) -> int:
         """Take back all that a source says. Gives the number of values."""
-        return self._derived.withdraw(self._source_id(source), source.kind)
+        known = self._known_source(source)
+        return self._derived.withdraw(known, source.kind) if known else 0
 
     # Metrics, scores and predictions
 
@@ -112,7 +127,8 @@ class Writer(Reader):
         self._derived.record_inputs(self._source_id(source), terms)
 
     def record_measured(self, images: Iterable[int]) -> None:
-        self.rows("INSERT OR IGNORE INTO measured SELECT value FROM json_each(?)", as_json(images))
+        for batch in batched(images):
+            self.rows("INSERT OR IGNORE INTO measured SELECT value FROM json_each(?)", as_json(batch))
 
     def withdraw_stale(self) -> list[Source]:
         """Every write ends with this. To compute a value again in the same write, call it first."""
@@ -151,12 +167,17 @@ class Writer(Reader):
         locations = {each.id: each.location for each in before}
         moved = [(image, record) for image, record in numbered if record.location != locations.get(image)]
         self._forget_places([image for image, _ in moved if locations.get(image)])
-        for start in range(0, len(moved), _PLACES_AT_ONCE):
-            places = {image: record.place for image, record in moved[start : start + _PLACES_AT_ONCE]}
+        for batch in batched(moved):
+            places = {image: record.place for image, record in batch}
             iris = self.texts(places)
             triples = (each for image, place in places.items() if place for each in place_triples(iris[image], place))
             self.add(Source(SourceKind.IMAGES), triples)
         return ids
+
+    def vacate(self, images: Iterable[int]) -> None:
+        """Free the names and paths of images that are about to be put elsewhere, for others to take first."""
+        for batch in batched(images):
+            self.rows(f"UPDATE images SET name = char(0) || id, path = NULL WHERE id {IN_LIST}", as_json(batch))
 
     def _forget_places(self, images: list[int]) -> None:
         if images:
@@ -245,8 +266,8 @@ class Writer(Reader):
         if self._statements.has_withdrawn:
             self._drop_unused_definitions()
         Inference(self, self._statements, self._source_id(Source(SourceKind.INFERENCE)), self.intern).run()
-        touched = as_json(sorted(self._statements.touched))
-        self.rows("INSERT OR REPLACE INTO changes SELECT value, ? FROM json_each(?)", self._number, touched)
+        for batch in batched(self.touched):
+            self.rows("INSERT OR REPLACE INTO changes SELECT value, ? FROM json_each(?)", self._number, as_json(batch))
         row_count = (self.value("SELECT seq FROM sqlite_sequence WHERE name = 'vectors'") or 0) + 1
         now = datetime.now(UTC).isoformat(timespec="seconds")
         self.rows(

@@ -3,10 +3,14 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import takewhile
+from typing import NamedTuple
 
+from ontolens.batches import batched
 from ontolens.tables.reading import Holds, Table
 from ontology import terms
 from ontology.terms import Term
@@ -50,13 +54,26 @@ def parse_date(cell: str) -> date | None:
     return None
 
 
-def _date_readings(cells: list[str]) -> set[tuple[date | None, ...]]:
-    """The different ways in which all the cells can be read as dates."""
-    readings = {tuple(map(parse_date, cells))} if all(map(parse_date, cells)) else set()
-    for spelling in _DATE_SPELLINGS:
-        with suppress(ValueError):
-            readings.add(tuple(datetime.strptime(cell, spelling).date() for cell in cells))
-    return readings
+def _spelt_date(spelling: str, cell: str) -> date | None:
+    with suppress(ValueError):
+        return datetime.strptime(cell, spelling).date()
+    return None
+
+
+_DateParser = Callable[[str], date | None]
+_DATE_PARSERS: list[_DateParser] = [parse_date, *(partial(_spelt_date, spelling) for spelling in _DATE_SPELLINGS)]
+
+
+class Reading(NamedTuple):
+    """How a column is read, which all of its cells decide together."""
+
+    holds: str
+    term: Callable[[str], Term]
+    blanks: Set[str] = frozenset({"", *MISSING})
+
+    def terms(self, cells: Iterable[str]) -> dict[str, Term]:
+        """For each of the cells that has a value."""
+        return {cell: self.term(cell) for cell in dict.fromkeys(cells) if cell not in self.blanks}
 
 
 class Literals:
@@ -66,60 +83,77 @@ class Literals:
         self._table = table
         self._decimal = decimal
 
-    def read(self, column: int, expected: Holds | None) -> tuple[str, dict[str, Term]]:
-        """What the column holds, and a term for each cell that has a value."""
-        counts = Counter(self._table.cells(column))
-        del counts[""]
-        present = [cell for cell in counts if cell not in MISSING]
-        if expected == "numbers" or (expected is None and self._holds_numbers(present, counts)):
-            return "numbers", self._numbers(column, present)
+    def reading(self, column: int, expected: Holds | None) -> Reading:
+        if expected == "numbers" or (expected is None and self._holds_numbers(column)):
+            return Reading("numbers", self._number_reader(column))
         holds = "text"
-        if expected is None and present:
-            if all(cell.lower() in ("true", "false") for cell in present):
-                return "true or false", {cell: terms.from_python(cell.lower() == "true") for cell in present}
-            readings = _date_readings(present)
-            if len(readings) == 1:
-                return "dates", dict(zip(present, map(terms.from_python, readings.pop()), strict=True))
-            if readings:
+        if expected is None and any(self._present(column)):
+            if all(cell.lower() in ("true", "false") for cells in self._present(column) for cell in cells):
+                return Reading("true or false", lambda cell: terms.from_python(cell.lower() == "true"))
+            if len(parsers := self._date_parsers(column)) == 1:
+                return Reading("dates", lambda cell: terms.from_python(parsers[0](cell)))
+            if parsers:
                 holds = "text, since the day could come first or second; write dates as 2024-05-31"
-        return holds, {cell: terms.text(cell) for cell in counts}
+        return Reading(holds, terms.text, {""})
 
-    @staticmethod
-    def _holds_numbers(cells: list[str], counts: Counter[str]) -> bool:
-        numbers = list(filter(_EITHER_NUMBER.fullmatch, cells))
-        is_mostly = 2 * sum(map(counts.__getitem__, numbers)) > sum(map(counts.__getitem__, cells))
-        return is_mostly and not any(map(_IDENTIFIER.fullmatch, numbers))
+    def _present(self, column: int) -> Iterator[Counter[str]]:
+        """The cells that have a value, a batch at a time."""
+        for batch in batched(self._table.cells(column)):
+            counts = Counter(batch)
+            for blank in ("", *MISSING):
+                del counts[blank]
+            yield counts
 
-    def _numbers(self, column: int, cells: list[str]) -> dict[str, Term]:
-        decimal = self._decimal or self._decimal_mark(column, cells)
-        typed = {}
-        for cell in cells:
-            if (number := parse_number(cell, decimal)) is None or _ZERO_PADDED.fullmatch(cell):
-                fix = f"Correct the cell, or keep the column as text with --text {self._table.header[column]!r}."
-                raise self._table.fault(column, cell, f"{cell!r} is not a number, in a column of numbers. {fix}")
-            typed[cell] = terms.number(number)
-        return typed
+    def _holds_numbers(self, column: int) -> bool:
+        lead = 0
+        for counts in self._present(column):
+            numbers = list(filter(_EITHER_NUMBER.fullmatch, counts))
+            if any(map(_IDENTIFIER.fullmatch, numbers)):
+                return False
+            lead += 2 * sum(map(counts.__getitem__, numbers)) - counts.total()
+        return lead > 0
 
-    def _decimal_mark(self, column: int, cells: list[str]) -> str:
-        """The column's own cells decide. For 1,234 the rest of the table may; 1.234 is never made 1234 unasked."""
-        own = _marks_shown_by(cells)
+    def _date_parsers(self, column: int) -> list[_DateParser]:
+        """One for each different way in which all the cells can be read as dates."""
+        digests = dict.fromkeys(_DATE_PARSERS, 0)
+        for cells in self._present(column):
+            dates = {parse: tuple(takewhile(bool, map(parse, cells))) for parse in digests}
+            digests = {parse: hash((digests[parse], each)) for parse, each in dates.items() if len(each) == len(cells)}
+            if not digests:
+                break
+        return list({digest: parse for parse, digest in digests.items()}.values())
+
+    def _number_reader(self, column: int) -> Callable[[str], Term]:
+        """The column's own cells decide the decimal mark. For 1,234 the rest of the table may.
+
+        1.234 is never made 1234 unasked.
+        """
+        own = {self._decimal} if self._decimal else set().union(*map(_marks_shown_by, self._present(column)))
         marks = own or self._marks_in_table
-        for cell in cells:
-            is_doubtful = len(marks) != 1 if "," in cell else "." in cell and not own and marks == [","]
+        decimal = next(iter(marks)) if len(marks) == 1 else "."
+        is_comma_doubtful, is_point_doubtful = len(marks) != 1, not own and marks == {","}
+
+        def read(cell: str) -> Term:
+            is_doubtful = is_comma_doubtful if "," in cell else is_point_doubtful and "." in cell
             if is_doubtful and any(parse_number(cell, mark) for mark in _NUMBERS):
                 cause = f"{cell!r} could have a decimal mark or a thousands mark. Give --decimal , or --decimal ."
                 raise self._table.fault(column, cell, cause)
-        return marks[0] if len(marks) == 1 else "."
+            if (number := parse_number(cell, decimal)) is None or _ZERO_PADDED.fullmatch(cell):
+                fix = f"Correct the cell, or keep the column as text with --text {self._table.header[column]!r}."
+                raise self._table.fault(column, cell, f"{cell!r} is not a number, in a column of numbers. {fix}")
+            return terms.number(number)
+
+        return read
 
     @cached_property
-    def _marks_in_table(self) -> list[str]:
-        return _marks_shown_by([cell for row in self._table.rows[:1000] for cell in row])
+    def _marks_in_table(self) -> set[str]:
+        return _marks_shown_by([cell for row in self._table.first_rows(1000) for cell in row])
 
 
-def _marks_shown_by(cells: list[str]) -> list[str]:
+def _marks_shown_by(cells: Collection[str]) -> set[str]:
     """The decimal marks of those cells that can be read in one way only."""
-    return [
+    return {
         mark
         for mark, other in ((",", "."), (".", ","))
         if not all(map(_NUMBERS[other].fullmatch, filter(_NUMBERS[mark].fullmatch, cells)))
-    ]
+    }

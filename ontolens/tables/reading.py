@@ -3,17 +3,22 @@
 import csv
 import io
 import re
+from array import array
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import chain, compress, islice, pairwise
+from operator import indexOf
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from ontolens.batches import batched
 from ontolens.errors import OntolensError
+from ontolens.scratch import ScratchFile, Spool
 from ontolens.tables import limits
 from ontolens.tables.formulas import unescape
 from ontology.lexicon import did_you_mean, fold
@@ -24,6 +29,8 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 Holds = Literal["text", "numbers"]
 
 _DELIMITERS = ",;\t|"
+_SAMPLED_CHARACTERS = 50_000
+_HEADER_WITHIN_ROWS = 200
 _Row = tuple[int, list[str]]  # The number that a spreadsheet shows for it, and its cells.
 
 
@@ -32,14 +39,29 @@ class Table:
     name: str
     """For messages."""
     header: list[str]
-    rows: list[list[str]]
-    """Each as long as the header."""
-    row_numbers: list[int]
+    columns: list[Spool[str]]
+    """One for each header."""
+    row_numbers: Sequence[int]
     known_types: dict[int, Holds] = field(default_factory=dict)
     """For columns that came from Python values, and so need no guessing."""
 
-    def cells(self, column: int) -> list[str]:
-        return [row[column] for row in self.rows]
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def cells(self, column: int) -> Spool[str]:
+        return self.columns[column]
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """All at once, in memory."""
+        return list(map(list, zip(*self.columns, strict=True)))
+
+    def first_rows(self, count: int) -> list[tuple[str, ...]]:
+        return list(zip(*(list(islice(cells, count)) for cells in self.columns), strict=True))
+
+    def where(self, is_kept: Sequence[bool]) -> "Table":
+        columns = [Spool(compress(cells, is_kept)) for cells in self.columns]
+        return replace(self, columns=columns, row_numbers=list(compress(self.row_numbers, is_kept)))
 
     def columns_headed(self, header: str) -> list[int]:
         return list(self._columns.get(fold(header), ()))
@@ -60,14 +82,14 @@ class Table:
         return found[0]
 
     def fault(self, column: int, cell: str, cause: str) -> OntolensError:
-        row = self.row_numbers[self.cells(column).index(cell)]
+        row = self.row_numbers[indexOf(self.cells(column), cell)]
         return OntolensError(f"{self.name}, row {row}, column {self.header[column]!r}: {cause}")
 
 
 def read_tables(path: Path, encoding: str | None = None) -> list[Table]:
     """The table in a text file, or one for each sheet of a workbook."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        sheets = _workbook(path)
+        sheets: Mapping[str, Iterable[_Row]] = _workbook(path)
     elif path.suffix.lower() in TEXT_SUFFIXES:
         sheets = {str(path): _delimited(path, encoding)}
     else:
@@ -112,37 +134,40 @@ def _workbook(path: Path) -> dict[str, list[_Row]]:
     return sheets
 
 
-def read_text(path: Path, encoding: str | None) -> str:
+def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
     limits.check_size(path, path.stat().st_size)
     try:
-        content = path.read_text(encoding=encoding or "utf-8-sig").removeprefix("\ufeff")
+        with path.open(encoding=encoding or "utf-8-sig") as file:
+            for line in chain([file.readline().removeprefix("\ufeff")], file):
+                if "\0" in line:
+                    raise _wrong_encoding(path, encoding)
+                yield line
     except LookupError as error:
         raise OntolensError(f"There is no encoding {encoding!r}.") from error
     except UnicodeError as error:
         raise _wrong_encoding(path, encoding) from error
-    if "\0" in content:
-        raise _wrong_encoding(path, encoding)
-    return content
 
 
-def _delimited(path: Path, encoding: str | None) -> list[_Row]:
-    content = read_text(path, encoding)
-    delimiter = max(_DELIMITERS, key=lambda each: _regularity(content[:50_000], each))
-    rows: list[_Row] = []
-    lines_read = 0
-    # Not strict about quotes within a cell, so an unclosed one is caught by the row it swallows.
-    lines = csv.reader(io.StringIO(content + "\n\0"), delimiter=delimiter, skipinitialspace=True)
+def _delimited(path: Path, encoding: str | None) -> Iterator[_Row]:
+    text = read_lines(path, encoding)
+    first = list(islice(text, 1000))
+    sample = "".join(first)[:_SAMPLED_CHARACTERS]
+    delimiter = max(_DELIMITERS, key=lambda each: _regularity(sample, each))
+    # Not strict about quotes within a cell, so an unclosed one is caught by the rows or the end mark it swallows.
+    lines = csv.reader(chain(first, text, ["\0"]), delimiter=delimiter, skipinitialspace=True)
+    number, lines_read = 1, 0
     try:
-        for number, row in enumerate(lines, 1):
+        for row in lines:
             if lines.line_num > lines_read + 1 and _holds_rows(row, delimiter):
                 raise csv.Error("a quoted cell takes in the rows below it")
-            rows.append((number, [unescape(cell.strip()) for cell in row]))
-            lines_read = lines.line_num
+            if row == ["\0"] and lines.line_num == lines_read + 1:
+                return
+            if row and row[-1].endswith("\0"):
+                raise OntolensError(f"{path}, row {number}: a quotation mark is never closed.")
+            yield number, [unescape(cell.strip()) for cell in row]
+            number, lines_read = number + 1, lines.line_num
     except csv.Error as error:
-        raise OntolensError(f"{path}, row {len(rows) + 1}: {error}. Is a quotation mark left open?") from error
-    if rows.pop()[1] != ["\0"]:
-        raise OntolensError(f"{path}, row {len(rows) + 1}: a quotation mark is never closed.")
-    return rows
+        raise OntolensError(f"{path}, row {number}: {error}. Is a quotation mark left open?") from error
 
 
 def _holds_rows(row: list[str], delimiter: str) -> bool:
@@ -165,27 +190,35 @@ def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _table(name: str, rows: list[_Row]) -> Table | None:
-    start = _header_position(rows)
-    if start is None:
+def _table(name: str, rows: Iterable[_Row]) -> Table | None:
+    remaining = iter(rows)
+    first = list(islice(remaining, _HEADER_WITHIN_ROWS))
+    if (start := _header_position(first)) is None:
         return None
-    header = [re.sub(r"\s+", " ", cell) for cell in rows[start][1]]
+    header_number, as_written = first[start]
+    header, width = [re.sub(r"\s+", " ", cell) for cell in as_written], len(as_written)
     limits.check_width(name, sum(map(bool, header)))
-    body = [(number, row) for number, row in rows[start + 1 :] if any(row) and row != rows[start][1]]
-    for number, row in body:
-        if any(row[len(header) :]):
-            raise OntolensError(
-                f"{name}, row {number}: it has more cells than the header in row {rows[start][0]}."
-                " Put quotation marks round a cell that contains the separator, and an empty row below a title."
-            )
-        if len(row) != len(header):
-            row[:] = (row + [""] * len(header))[: len(header)]
-    return Table(name, header, [row for _, row in body], [number for number, _ in body]) if body else None
+    file, numbers = ScratchFile(), array("i")
+    columns = [Spool[str]((), file) for _ in header]
+    body = (each for each in chain(first[start + 1 :], remaining) if any(each[1]) and each[1] != as_written)
+    for batch in batched(body):
+        for number, row in batch:
+            if any(row[width:]):
+                raise OntolensError(
+                    f"{name}, row {number}: it has more cells than the header in row {header_number}."
+                    " Put quotation marks round a cell that contains the separator, and an empty row below a title."
+                )
+            if len(row) != width:
+                row[:] = (row + [""] * width)[:width]
+        numbers.extend(number for number, _ in batch)
+        for column, cells in zip(columns, zip(*(row for _, row in batch), strict=True), strict=True):
+            column.extend(cells)
+    return Table(name, header, columns, numbers) if numbers else None
 
 
 def _header_position(rows: list[_Row]) -> int | None:
     """The first row that is about as full as the fullest. Those above it are titles and notes."""
-    filled = [sum(map(bool, row)) for _, row in rows[:200]]
+    filled = [sum(map(bool, row)) for _, row in rows]
     widest = max(filled, default=0)
     for position, (count, following) in enumerate(pairwise([*filled, 0])):
         is_comment = 0 < count < widest and re.fullmatch("#.*|.*:", rows[position][1][0])

@@ -209,8 +209,8 @@ with Collection("collection") as shared:
 
 
 def test_writes_that_span_many_batches(collection, monkeypatch):
-    monkeypatch.setattr("ontolens.storage.writer._TERMS_AT_ONCE", 70)
-    monkeypatch.setattr("ontolens.adding.given_vectors._AT_ONCE", 120)
+    monkeypatch.setattr("ontolens.batches.AT_ONCE", 110)
+    monkeypatch.setattr("ontolens.adding.given_vectors._VECTORS_AT_ONCE", 70)
     names, vectors = [f"é😀 {n}" for n in range(330, 0, -1)], [[n, 0.1] for n in range(330)]
     collection.add_vectors(names[:250], vectors[:250], {"depth": [n / 4 for n in range(250)]})
     vectors[130] = [130.25, 0.1]
