@@ -19,6 +19,7 @@ from ontolens import arguments
 from ontolens.annotating.options import TableOptions
 from ontolens.arguments import check_keywords, optional_path
 from ontolens.cache.view import View
+from ontolens.cluster import ClusterArgument, connected
 from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
@@ -108,6 +109,7 @@ class Collection:
         chip: str | int | None = None,
         overlap: float | str | None = None,
         layer: str | None = None,
+        cluster: ClusterArgument = None,
         **options: Unpack[TableOptions],
     ) -> AddReport:
         """Add image files and folders, or else the files that `table` names, and annotate from `table`.
@@ -116,16 +118,18 @@ class Collection:
         the collection are brought up to date. An unreadable file in a folder is left out, and is
         listed in the report's `failed`. `chip`, such as "10m" or 128 pixels, cuts each file into chips,
         which share `overlap` of their side. `layer` names an array, or an XTF's frequency.
+        `cluster` is a Dask scheduler's address or a `Client`, whose workers then describe the images.
         """
         from ontolens.adding.add import Addition
         from ontolens.adding.options import AddOptions
+        from ontolens.images.workers import working_on
         from ontolens.survey.chip_size import ChipSize
 
         check_keywords(options, TableOptions)
         files = arguments.paths(*paths)
         if paths and not files:
             raise OntolensError("Nothing to add: the list of paths is empty.")
-        with self._workspace.turn():
+        with self._workspace.turn(), working_on(cluster):
             how = AddOptions(descriptor, pixel_size, scale, ChipSize.parse(chip, overlap), layer)
             addition = Addition(self._workspace.database, files, optional_path(table), how, options)
             return addition.run(self._workspace.cache)
@@ -187,11 +191,21 @@ class Collection:
 
     # Complexity
 
-    def measure(self, *, edge_kernel: float | None = None, lacunarity_window: float | None = None) -> MeasureReport:
-        """Compute the seven metrics of new and changed images. The widths are in metres, and are remembered."""
+    def measure(
+        self,
+        *,
+        edge_kernel: float | None = None,
+        lacunarity_window: float | None = None,
+        cluster: ClusterArgument = None,
+    ) -> MeasureReport:
+        """Compute the seven metrics of new and changed images. The widths are in metres, and are remembered.
+
+        `cluster` is as for `add`.
+        """
+        from ontolens.images.workers import working_on
         from ontolens.measuring.measure import measure
 
-        with self._workspace.turn():
+        with self._workspace.turn(), working_on(cluster):
             return measure(self._workspace, edge_kernel, lacunarity_window)
 
     def rate(
@@ -363,6 +377,7 @@ class Collection:
         annotations: bool = ...,
         explain: bool = ...,
         pixel_size: float | None = ...,
+        cluster: ClusterArgument = ...,
         **filters: Unpack[FilterOptions],
     ) -> Hits: ...
 
@@ -380,6 +395,7 @@ class Collection:
         annotations: bool = ...,
         explain: bool = ...,
         pixel_size: float | None = ...,
+        cluster: ClusterArgument = ...,
         **filters: Unpack[FilterOptions],
     ) -> Hits | list[Hits]: ...
 
@@ -396,6 +412,7 @@ class Collection:
         annotations: bool = True,
         explain: bool = False,
         pixel_size: float | None = None,
+        cluster: ClusterArgument = None,
         **filters: Unpack[FilterOptions],
     ) -> Hits | list[Hits]:
         """The k images nearest to a name, a path, a PIL image or a vector, among those that pass the filter.
@@ -405,6 +422,7 @@ class Collection:
         `at` starts from the image that covers a spot: longitude and latitude, or its source's own x and y.
         `plain` passes over a learned distance. `explain` fills the result's `conditions` and each hit's `why`.
         `approximate` is quicker in a large collection, and may miss a neighbour. So is leaving out `annotations`.
+        `cluster`, a Dask scheduler's address or a `Client`, has its workers hold the vectors and rank them.
         """
         check_keywords(filters, FilterOptions)
         if sum(each is not None for each in (image, vector, at)) != 1 or (
@@ -413,7 +431,9 @@ class Collection:
             raise OntolensError("Search with an image or with vector= or at=, and with only one of them.")
         if not isinstance(k, numbers.Integral) or k < 1:
             raise OntolensError(f"k must be a whole number of 1 or more, not {k!r}.")
-        with self._workspace.read() as view:
+        if approximate and cluster is not None:
+            raise OntolensError("A search on a cluster is always exact. Leave out --approximate, or --cluster.")
+        with connected(cluster) as opened, self._workspace.read() as view:
             if not view.dimension:
                 raise OntolensError(f"{self.path} holds no images yet. Add some first.")
             if at is not None:
@@ -430,7 +450,7 @@ class Collection:
             selection = select(view, self._workspace.engine, filters)
             is_list = is_batch and not combine
             groups = [[query] for query in queries] if is_list else [queries]
-            results = [nearest(view, selection, group, Ranking(k, plain, approximate, annotations)) for group in groups]
+            results = nearest(view, selection, groups, Ranking(k, plain, approximate, annotations, opened))
             if explain:
                 from ontolens.searching.explaining import explained
 

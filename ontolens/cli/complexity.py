@@ -19,11 +19,14 @@ def measure(
     lacunarity_window: Annotated[
         float | None, typer.Option(metavar="M", help="The sliding window's width in metres: 1.5, or as last time.")
     ] = None,
+    cluster: options.Cluster = None,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
     """Compute the seven complexity metrics of the images that are new or have changed."""
     with opened(collection) as opened_collection:
-        report = opened_collection.measure(edge_kernel=edge_kernel, lacunarity_window=lacunarity_window)
+        report = opened_collection.measure(
+            edge_kernel=edge_kernel, lacunarity_window=lacunarity_window, cluster=cluster
+        )
         print_report(report, format)
         warn(*[] if report.failed else opened_collection.outdated())
     exit_if_failed(report.failed)

@@ -41,6 +41,9 @@ Box = Annotated[
 ]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Stop a SPARQL query after this long.")]
 PixelSize = Annotated[float | None, typer.Option(metavar="M", help="The side of a pixel of these images, in metres.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster at this address, as in tcp://host:8786.")
+]
 Study = Annotated[
     str | None, typer.Option(metavar="NAME", help="The study, if not complexity. Each has scores of its own.")
 ]

@@ -8,7 +8,8 @@ import typer
 
 from ontolens.cli import options
 from ontolens.cli.options import Format, opened, query_text
-from ontolens.cli.output import print_table, warn
+from ontolens.cli.output import print_table, say, warn
+from ontolens.cluster import unload as unload_vectors
 from ontolens.errors import OntolensError
 from ontology.errors import OntologyError
 
@@ -52,12 +53,21 @@ def search(
         bool, typer.Option("--explain", help="Count the images that pass each condition, and say why each hit does.")
     ] = False,
     pixel_size: options.PixelSize = None,
+    cluster: options.Cluster = None,
+    unload: Annotated[
+        bool, typer.Option("--unload", help="Do not search, but free the memory that COLL takes on the cluster.")
+    ] = False,
     timeout: options.Timeout = 60,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
     """Find the images most like IMAGE among those that pass a filter."""
     from ontolens.cli.hits import print_hits
 
+    if unload:
+        if cluster is None or images or at:
+            raise OntolensError("--unload needs --cluster, and takes nothing to search with.")
+        say(f"Freed {unload_vectors(cluster, collection) / 1e6:,.1f} MB on the workers.")
+        return
     if bool(images) == bool(at):
         raise OntolensError("Say what to search with in one way: an IMAGE, or a spot with --at X,Y.")
     if explain and format == Format.CSV:
@@ -72,6 +82,7 @@ def search(
             approximate=approximate,
             explain=explain,
             pixel_size=pixel_size,
+            cluster=cluster,
             where=options.where_text(where),
             has=has,
             bbox=options.once("--bbox", bbox),

@@ -1,14 +1,20 @@
 """The commands that change a collection."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from ontolens.cli import options
 from ontolens.cli.options import Format, opened, table_options
 from ontolens.cli.output import exit_if_failed, print_report, say, warn
+from ontolens.cluster import ClusterError, connected
 from ontolens.errors import OntolensError, counted
+
+if TYPE_CHECKING:
+    from ontolens.collection import Collection
 
 
 def add(
@@ -36,13 +42,12 @@ def add(
     text: options.Text = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    cluster: options.Cluster = None,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
     """Add images, creating the collection if need be. Only new and changed files are read."""
-    from ontolens.storage.database import undone_on_error
-
     reading = table_options(key, maps, terms, text, decimal, encoding)
-    with undone_on_error(collection), opened(collection, create=True) as opened_collection:
+    with connected(cluster) as workers, _created(collection) as opened_collection:
         report = opened_collection.add(
             *paths or [],
             table=options.once("--table", table),
@@ -52,11 +57,26 @@ def add(
             chip=chip,
             overlap=overlap,
             layer=layer,
+            cluster=workers,
             **reading,
         )
         print_report(report, format)
         warn(*opened_collection.outdated())
     exit_if_failed(report.failed)
+
+
+@contextmanager
+def _created(path: Path) -> Iterator["Collection"]:
+    """Bad input leaves no new collection behind. A cluster's failure does, since its cache holds the work so far."""
+    from ontolens.storage.database import undone_on_error
+
+    with undone_on_error(path), opened(path, create=True) as collection:
+        try:
+            yield collection
+            return
+        except ClusterError as error:
+            failure = error
+    raise failure
 
 
 def annotate(

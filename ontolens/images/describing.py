@@ -2,15 +2,16 @@
 
 import importlib.util
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from complexity.dynamic_range import Levels
 from ontolens.errors import OntolensError
+from ontolens.files import content_hash
 from ontolens.images.loading import read_image
-from ontolens.images.reading import UnreadableImageError
-from ontolens.images.workers import in_batches
+from ontolens.images.reading import UnreadableImageError, decoding
+from ontolens.images.workers import in_batches, is_on_cluster
 from ontolens.storage.records import VectorRecord
 from ontolens.storage.windows import Window
 from retrieval.descriptors import DESCRIPTORS
@@ -22,6 +23,7 @@ MOST_RESAMPLING = 16
 
 class Job(NamedTuple):
     made_from: str
+    """All that decides the vector, with the file's content hash in it."""
     path: str
     """Absolute. Plain text is many times quicker to make and to send than a Path."""
     page: int
@@ -62,8 +64,9 @@ def describe_picture(descriptor: Descriptor, picture: Picture, zoom: float) -> V
 
 def describe_files(descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[tuple[Job, VectorRecord | str]]:
     """Each job with its vector, or with the reason why its file cannot be read."""
-    work = partial(_describe_batch, descriptor)
-    return in_batches(work, jobs, sum(job.size for job in jobs), network=_needs_network(descriptor))
+    work = partial(_describe_batch, descriptor, is_on_cluster())
+    results = in_batches(work, jobs, sum(job.size for job in jobs), network=_needs_network(descriptor))
+    return zip(jobs, results, strict=True)
 
 
 def _needs_network(descriptor: Descriptor) -> bool:
@@ -80,18 +83,35 @@ def _prepare(descriptor: Descriptor, picture: Picture, zoom: float) -> Vectors:
     return descriptor.prepare(picture.scaled(zoom))
 
 
-def _describe_batch(descriptor: Descriptor, jobs: Sequence[Job]) -> list[tuple[Job, VectorRecord | str]]:
-    results: list[tuple[Job, VectorRecord | str]] = []
+def _describe_batch(descriptor: Descriptor, is_elsewhere: bool, jobs: Sequence[Job]) -> list[VectorRecord | str]:
+    results: dict[int, VectorRecord | str] = {}
     readable, prepared = [], []
-    for job in jobs:
+    for place, job in enumerate(jobs):
         try:
+            if is_elsewhere:
+                _check_content(job)
             picture = read_image(Path(job.path), job.page, job.window).picture(job.levels)
         except UnreadableImageError as error:
-            results.append((job, str(error)))
+            results[place] = str(error)
             continue
-        readable.append((job, picture.intensity_range()))
+        readable.append((place, picture.intensity_range()))
         prepared.append(_prepare(descriptor, picture, job.zoom))
-    for (job, levels), (vector, extras) in zip(readable, descriptor.finish(prepared) if prepared else [], strict=True):
+    finished = descriptor.finish(prepared) if prepared else []
+    for (place, levels), (vector, extras) in zip(readable, finished, strict=True):
         packed = vector.astype("<f4").tobytes(), extras.astype("<f2").tobytes()
-        results.append((job, VectorRecord(job.made_from, *levels, *packed)))
-    return results
+        results[place] = VectorRecord(jobs[place].made_from, *levels, *packed)
+    return [results[place] for place in range(len(jobs))]
+
+
+def _check_content(job: Job) -> None:
+    """Another machine may have another file at the same path."""
+    with decoding(job.path):
+        status = Path(job.path).stat()
+        digest = _hash_once(job.path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if digest not in job.made_from:
+        raise UnreadableImageError(f"{job.path} has other content than the file that was to be added.")
+
+
+@lru_cache(maxsize=64)
+def _hash_once(path: str, *_version: int) -> str:
+    return content_hash(path)

@@ -1,4 +1,4 @@
-"""Working on many images, on every core."""
+"""Working on many images, on every core or on a cluster."""
 
 import math
 import os
@@ -6,14 +6,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import cv2
 import numpy as np
 
+from ontolens.cluster import ClusterArgument, connected
 from ontolens.errors import OntolensError
 from ontolens.processes import follow_parent
+
+if TYPE_CHECKING:
+    from ontolens.cluster.connection import Cluster
 
 BATCH = 16  # Jobs at once, where their pace is unknown.
 _BATCH_SECONDS = 0.05
@@ -25,14 +31,46 @@ _ONE_CORE = _ONE_NUMPY_THREAD | {"OMP_NUM_THREADS": "1"}
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def working_on(cluster: ClusterArgument) -> Iterator[None]:
+    """Within this, `in_batches` on this thread uses that cluster, over one connection, or with None this machine."""
+    with connected(cluster) as opened:
+        if opened:
+            opened.check_workers(on_images=True)
+        token = _cluster.set(opened)
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
+
+
+def is_on_cluster() -> bool:
+    return _cluster.get() is not None
+
 
 def in_batches(
     function: Callable[[Sequence[_Job]], list[_Result]], jobs: Sequence[_Job], file_bytes: int, *, network: bool = False
 ) -> Iterator[_Result]:
     """The results of `function`, which gives one for each of a batch of jobs, one by one and in order.
 
-    The work begins in this process, and passes to workers if enough is left at that pace. A neural network always runs
-    apart from faiss, in one worker that loads it once and uses every core itself.
+    A result that is text says why the job's file cannot be read.
+    """
+    if cluster := _cluster.get():
+        from ontolens.cluster.batches import on_cluster
+
+        return on_cluster(cluster, function, jobs, file_bytes, network)
+    return on_this_machine(function, jobs, file_bytes, network)
+
+
+def on_this_machine(
+    function: Callable[[Sequence[_Job]], list[_Result]], jobs: Sequence[_Job], file_bytes: int, network: bool
+) -> Iterator[_Result]:
+    """The work begins in this process, and passes to workers if enough is left at that pace.
+
+    A neural network always runs apart from faiss, in one worker that loads it once and uses every core itself.
     """
     done, size = 0, BATCH
     if not network and file_bytes < _LARGE_FILE_BYTES * len(jobs):
@@ -96,5 +134,11 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
 
 def _start_worker(parent: int) -> None:
     follow_parent(parent)
+    tune_process()
+
+
+@cache
+def tune_process() -> None:
+    """For one of several workers on a machine."""
     cv2.setNumThreads(1)
     _keep_scratch_memory()
