@@ -47,6 +47,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def listed(items: Sequence[str], separator: str = ", ", most: int = 5) -> str:
-    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+def listed(items: Sequence[str], separator: str = ", ", most: int = 5, total: int = 0) -> str:
+    """Give `total` if the items are only some of all."""
+    total = total or len(items)
+    more = [f"and {total - most:,} more"] if total > most else []
     return separator.join([*items[:most], *more])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ontolens.browsing.catalogue import spread_of
 from ontolens.cache.view import View
 from ontolens.computed import outdated
 from ontolens.errors import OntolensError
@@ -61,14 +62,33 @@ class Summary:
     properties: list[PropertySummary]
 
 
-def summarise(view: View) -> Summary:
-    reader = view.reader
-    sources, hierarchy = reader.sources(), reader.hierarchy()
-    inferred = sum(count for source, count in sources.items() if source.kind == SourceKind.INFERENCE)
+@dataclass(frozen=True)
+class Holdings:
+    """The part of a `Summary` that needs no count of the triples."""
+
+    judgments: dict[str, int]
+    marks: int
+    marked_queries: int
+    properties: list[PropertySummary]
+
+
+def holdings(view: View) -> Holdings:
+    reader, hierarchy = view.reader, view.reader.hierarchy()
     props = [prop for prop in view.predicates - {ns.NAME, ns.FILE_PATH} if view.holder_count(prop)]
     summaries = [
-        _property(view, prop, hierarchy) for prop in props if prop != ns.TYPE or view.values(prop) != {ns.IMAGE}
+        _property(view, prop, hierarchy) for prop in props if prop != ns.TYPE or view.terms(prop) != {ns.IMAGE}
     ]
+    return Holdings(
+        judgments={study: Ballots(reader, study).count() for study in studies(reader)},
+        marks=len(MarkBook(reader).marks()),
+        marked_queries=len(MarkBook(reader).queries()),
+        properties=sorted(summaries, key=lambda each: (not each.term.startswith("ol:"), each.name.casefold())),
+    )
+
+
+def summarise(view: View) -> Summary:
+    reader, sources = view.reader, view.reader.sources()
+    inferred = sum(count for source, count in sources.items() if source.kind == SourceKind.INFERENCE)
     return Summary(
         images=reader.image_count(),
         simulated=int(np.count_nonzero(view.column(ns.SIMULATED).numbers == 1)),
@@ -80,46 +100,36 @@ def summarise(view: View) -> Summary:
         triples=sum(sources.values()) - inferred,
         inferred=inferred,
         sources={source.shown: count for source, count in sources.items() if source.kind in REMOVABLE_SOURCES},
-        judgments={study: Ballots(reader, study).count() for study in studies(reader)},
         judgment_files=judgment_files(reader),
-        marks=len(MarkBook(reader).marks()),
-        marked_queries=len(MarkBook(reader).queries()),
         outdated=outdated(reader),
-        properties=sorted(summaries, key=lambda each: (not each.term.startswith("ol:"), each.name.casefold())),
+        **vars(holdings(view)),
     )
-
-
-def _counts(view: View, prop: Term) -> tuple[np.ndarray, np.ndarray]:
-    """The ids of a property's values, and how many images have each."""
-    column = view.column(prop)
-    pairs = np.unique(column.values.astype(np.int64) << 32 | column.rows)  # Two sources may say the same.
-    return np.unique(pairs >> 32, return_counts=True)
 
 
 def _term_counts(view: View, prop: Term) -> Counter[Term]:
     column = view.column(prop)
-    if not (text := view.reader.texts(np.unique(column.values[column.kinds == Kind.RESOURCE]).tolist())):
+    if not (column.kinds == Kind.RESOURCE).any():
         return Counter()
-    ids, counts = _counts(view, prop)
-    return Counter(
-        {text[each]: count for each, count in zip(ids.tolist(), counts.tolist(), strict=True) if each in text}
-    )
+    spread, is_term = spread_of(view, prop), column.kinds[column.runs[:-1]] == Kind.RESOURCE
+    texts = view.reader.texts(spread.ids[is_term].tolist()).values()
+    return Counter(dict(zip(texts, spread.bins.totals[is_term].tolist(), strict=True)))
 
 
 def _property(view: View, prop: Term, hierarchy: Hierarchy) -> PropertySummary:
-    column, lexicon, (ids, counts) = view.column(prop), view.lexicon, _counts(view, prop)
-    span, values, tree = None, Counter[str](), []
-    if column.is_number.all():
-        span = (float(column.numbers.min()), float(column.numbers.max()))
-    else:
+    lexicon, spread = view.lexicon, spread_of(view, prop)
+    values, tree = Counter[str](), []
+    if not spread.span:
+        counts = spread.bins.totals
         commonest = np.argsort(-counts, kind="stable")[:MOST_VALUES]
-        text = view.reader.texts(ids[commonest].tolist())
-        for position in commonest:
-            values[as_cell(lexicon.plain(text[int(ids[position])]))] += int(counts[position])
+        for term, position in zip(view.reader.texts(spread.ids[commonest].tolist()).values(), commonest, strict=True):
+            values[as_cell(lexicon.plain(term))] += int(counts[position])
         tree = TermTree(view, hierarchy, _term_counts(view, prop)).roots()
-    names = lexicon.heading(prop), lexicon.compact(prop)
+    names, sizes = (
+        (lexicon.heading(prop), lexicon.compact(prop)),
+        (view.holder_count(prop), view.column(prop).distinct_count),
+    )
     is_flat = not any(each.below for each in tree)
-    return PropertySummary(*names, view.holder_count(prop), len(ids), span, dict(values), [] if is_flat else tree)
+    return PropertySummary(*names, *sizes, spread.span, dict(values), [] if is_flat else tree)
 
 
 def known_terms(view: View, under: str | None) -> list[Branch]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ontolens.cache.places import writable_cache
-from ontolens.cache.view import View
+from ontolens.cache.view import SharedColumns, View
 from ontolens.errors import OntolensError, disk_full, is_disk_full, plain_errors
 from ontolens.learning.fitting import keep_current
 from ontolens.storage.database import FILE_NAME, Database
@@ -22,6 +22,7 @@ class Workspace:
     def __init__(self, root: Path, *, create: bool, names_only: bool = False) -> None:
         self.root = root
         self.engine = Engine()
+        self.shared_columns: SharedColumns | None = None
         self._lock = threading.RLock()
         self._view: View | None = None
         self._is_closed = False
@@ -52,10 +53,8 @@ class Workspace:
     @contextmanager
     def read(self) -> Iterator[View]:
         with self.turn(), self.database.read() as reader:
-            if self._view is not None and self._view.has_changed_files():
-                self._view = None
-            if self._view is None or self._view.revision != reader.revision():
-                self._view = View(reader, self.cache, self._view)
+            if self._view is None or self._view.revision != reader.revision() or self._view.has_changed_files():
+                self._view = View(reader, self.cache, self._view, self.shared_columns)
             yield self._view
 
     @contextmanager

@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,26 +21,27 @@ Counts = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Bins:
-    """An entry for each pair of image and bin."""
+    """The rows that fall in each bin, one bin after another."""
 
-    rows: NDArray[np.intp]
-    bins: NDArray[np.intp]
-    size: int
+    rows: NDArray[np.int32]
+    edges: NDArray[np.intp]
+    """Where each bin starts, and then the end."""
 
-    @classmethod
-    def of(cls, rows: NDArray[np.integer], bins: NDArray[np.integer], size: int, repeats: bool) -> "Bins":
-        if repeats:  # Two sources may say the same.
-            pairs = np.sort(rows.astype(np.int64) << 32 | bins)
-            pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-            rows, bins = pairs >> 32, pairs & 0xFFFFFFFF
-        return cls(rows.astype(np.intp), bins.astype(np.intp), size)
+    def without_repeats(self) -> "Bins":
+        """Two sources may say the same, and two numbers may fall in one bar."""
+        starts = np.arange(len(self.edges)) << 32
+        pairs = np.sort(starts[:-1].repeat(self.totals) | self.rows)
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        return Bins(pairs.astype(np.int32), pairs.searchsorted(starts))
 
-    @cached_property
+    @property
     def totals(self) -> Counts:
-        return np.bincount(self.bins, minlength=self.size)
+        return np.diff(self.edges)
 
     def counts(self, mask: Mask) -> Counts:
-        return np.bincount(self.bins.compress(mask[self.rows]), minlength=self.size)
+        running = np.zeros(len(self.rows) + 1, np.int32)
+        mask.take(self.rows).cumsum(dtype=np.int32, out=running[1:])
+        return np.diff(running[self.edges]).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class Spread:
     """A property's bins are its distinct values, or for numbers the bars of a histogram over `span`."""
 
     bins: Bins
-    holders: NDArray[np.intp]
-    """The rows that have a value."""
-    ids: NDArray[np.intp]
+    holders: Mask
+    """Which rows have a value, up to the last that does. So it serves for any revision that the column does."""
+    ids: NDArray[np.int32]
     span: tuple[float, float] | None = None
     is_whole: bool = False
 
@@ -63,8 +63,8 @@ _hierarchy = Latest[Hierarchy]()
 def spread_of(view: View, prop: Term) -> Spread:
     key = id(column := view.column(prop))
     if key not in _spreads:
-        _spreads[key] = _spread(column, np.flatnonzero(view.holders(prop)))
-        weakref.finalize(column, _spreads.pop, key)
+        _spreads[key] = _spread(column, view.holders(prop)[: column.rows.max(initial=-1) + 1])
+        weakref.finalize(column, _spreads.pop, key, None)
     return _spreads[key]
 
 
@@ -88,16 +88,19 @@ def property_label(view: View, prop: Term) -> str:
     return (lexicon.label(prop) if lexicon.facts(prop, ns.LABEL) else lexicon.local_name(prop)).replace("_", " ")
 
 
-def _spread(column: Column, holders: NDArray[np.intp]) -> Spread:
-    repeats = len(column.rows) > len(holders)
-    if len(column.rows) and column.is_number.all():
-        numbers = column.numbers
-        least, most = float(numbers.min()), float(numbers.max())
-        share = (numbers / 2 - least / 2) / (most / 2 - least / 2 or 1)  # Halved, so that no difference overflows.
-        bins = Bins.of(column.rows, np.minimum(share * BARS, BARS - 1).astype(np.intp), BARS, repeats)
-        return Spread(bins, holders, np.empty(0, np.intp), (least, most), bool((numbers == numbers.round()).all()))
-    place = np.zeros(column.values.max(initial=0) + 1, np.int32)
-    place[column.values] = 1
-    ids = np.flatnonzero(place)
-    place[ids] = np.arange(len(ids))
-    return Spread(Bins.of(column.rows, place[column.values], len(ids), repeats), holders, ids)
+def _spread(column: Column, holders: Mask) -> Spread:
+    """A column is in order of value, so each bin is a stretch of it."""
+
+    def bins(edges: NDArray[np.intp]) -> Bins:
+        found = Bins(column.rows, edges)
+        return found.without_repeats() if len(column.rows) > np.count_nonzero(holders) else found
+
+    if not len(column.rows):
+        return Spread(bins(np.zeros(1, np.intp)), holders, np.empty(0, np.int32))
+    if column.number_count < len(column.rows):
+        return Spread(bins(column.runs), holders, column.values[column.runs[:-1]])
+    numbers = column.numbers
+    least, most = float(numbers[0]), float(numbers[-1])
+    share = (numbers / 2 - least / 2) / (most / 2 - least / 2 or 1)  # Halved, so that no difference overflows.
+    edges = np.append((share * BARS).searchsorted(np.arange(BARS)), len(numbers))
+    return Spread(bins(edges), holders, np.empty(0, np.int32), (least, most), bool((numbers == numbers.round()).all()))

@@ -13,7 +13,7 @@ from ontolens.searching.conditions import find_property
 from ontolens.tables.reading import as_cell
 from ontology import namespaces as ns
 from ontology import terms
-from ontology.lexicon import Lexicon, did_you_mean, fold
+from ontology.lexicon import Lexicon, did_you_mean
 from ontology.sparql.plan import And, Compare, Has, Is, Not, Or, Plan
 from ontology.sparql.query import IMAGE_VARIABLE, Filter
 from ontology.terms import Kind, Term
@@ -99,9 +99,9 @@ def key_of(lexicon: Lexicon, value: Term) -> str:
 def _terms(view: View, prop: Term, words: str) -> list[Term]:
     """Text that no image has is still a choice, since the last image that had it may just have been edited."""
     lexicon = view.lexicon
-    if alike := view.literals(prop).get(fold(words)):
+    if alike := view.literals_like(prop, words):
         return sorted([each for each in alike if terms.lexical(each) == words] or alike)
-    if term := lexicon.term_called(words, prop, view.values(prop)):
+    if term := lexicon.term_called(words, prop, view.terms(prop)):
         return [term]
     if lexicon.takes_terms(prop):
         hint = did_you_mean(words, lexicon.labels_for(prop))

@@ -91,7 +91,8 @@ def facets(view: View, engine: Engine, options: FacetOptions) -> Facets:
 
 def _facet(view: View, prop: Term, mask: Mask, choice: Choice | None) -> Facet:
     lexicon, spread = view.lexicon, spread_of(view, prop)
-    counts, lacking = spread.bins.counts(mask), int(np.count_nonzero(mask) - np.count_nonzero(mask[spread.holders]))
+    counts = spread.bins.counts(mask)
+    lacking = int(np.count_nonzero(mask) - np.count_nonzero(mask[: len(spread.holders)] & spread.holders))
     facet = Facet(
         property_label(view, prop), lexicon.heading(prop), lexicon.compact(prop), lexicon.is_computed(prop), lacking
     )

@@ -2,16 +2,21 @@
 
 import numbers
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ontolens.batches import batched
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
 from ontolens.searching.conditions import find_property
 from ontolens.searching.filtering import FilterOptions, select
 from ontolens.searching.hits import Annotations, shown_annotations
+from ontolens.searching.rows import annotated_header, annotated_row
+from ontolens.storage.id_arrays import id_array
+from ontolens.tables.spool import spooled
 from ontology.sparql.engine import Engine
 
 
@@ -41,20 +46,45 @@ class Listing:
 
 
 def browse(view: View, engine: Engine, options: BrowseOptions) -> Listing:
+    rows, total, notes = _listed(view, engine, options)
+    return Listing(total, _entries(view, rows.tolist()), notes)
+
+
+def listing_table(view: View, engine: Engine, options: BrowseOptions) -> Iterator[list[object]]:
+    """The same as a header and rows, in bounded memory."""
+    props: dict[str, None] = {}
+
+    def read(rows: list[int]) -> list[tuple[str, Annotations]]:
+        entries = _entries(view, rows)
+        props.update((prop, None) for each in entries for prop in each.annotations)
+        return [(each.name, each.annotations) for each in entries]
+
+    with spooled(map(read, batched(map(int, _listed(view, engine, options)[0])))) as found:
+        yield annotated_header(["name"], props)
+        yield from (annotated_row([name], annotations, props) for name, annotations in found)
+
+
+def _listed(view: View, engine: Engine, options: BrowseOptions) -> tuple[NDArray[np.intp], int, list[str]]:
+    """The rows of the stretch, how many pass in all, and notes."""
     offset, limit = options.get("offset", 0), options.get("limit", 100)
     if not all(isinstance(each, numbers.Integral) and each >= 0 for each in (offset, limit or 0)):
         raise OntolensError(f"offset and limit are whole numbers from 0 up, not {offset!r} and {limit!r}.")
-    selection, reader = select(view, engine, options), view.reader
+    selection = select(view, engine, options)
     rows = np.flatnonzero(selection.mask)
     if named := options.get("named"):
-        rows = rows[np.isin(rows, reader.rows_named(unicodedata.normalize("NFC", named).casefold()))]
+        folded = unicodedata.normalize("NFC", named).casefold()
+        ids = id_array(view.reader, "SELECT id FROM images WHERE instr(lookup, ?)", folded)
+        rows = rows[np.isin(view.image_ids[rows], ids)]
     total = len(rows)
     if sort := options.get("sort"):
         rows = _sorted(view, rows, sort, options.get("descending", False), None if limit is None else offset + limit)
-    names = reader.names_in_rows(rows[offset:][:limit].tolist())
-    annotations = reader.annotations(names)
-    entries = [Entry(name, shown_annotations(annotations[image], view.lexicon)) for image, name in names.items()]
-    return Listing(total, entries, selection.notes)
+    return rows[offset:][:limit], total, selection.notes
+
+
+def _entries(view: View, rows: list[int]) -> list[Entry]:
+    names = view.reader.names_in_rows(rows)
+    annotations = view.reader.annotations(names)
+    return [Entry(name, shown_annotations(annotations[image], view.lexicon)) for image, name in names.items()]
 
 
 def _sorted(view: View, rows: NDArray[np.intp], words: str, descending: bool, needed: int | None) -> NDArray[np.intp]:

@@ -34,7 +34,7 @@ def offers(view: View) -> list[Offer]:
 
 def _offer(view: View, prop: Term) -> Offer:
     lexicon, spread, images = view.lexicon, spread_of(view, prop), view.holder_count(prop)
-    commonest = spread.ids[(-spread.bins.totals).argsort()[: min(len(spread.ids), MOST_OFFERS)]]
+    commonest = spread.ids[(-spread.bins.totals).argsort(kind="stable")[: min(len(spread.ids), MOST_OFFERS)]]
     values = [each for each in view.reader.texts(commonest.tolist()).values() if each != ns.IMAGE]
     if lexicon.takes_terms(prop) and lexicon.range(prop):
         values += [each for each in lexicon.terms_for(prop) if lexicon.kinds(each)][:MOST_OFFERS]

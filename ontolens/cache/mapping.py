@@ -22,14 +22,15 @@ class MappedFile:
 
 
 _shared = weakref.WeakValueDictionary[tuple[int, ...], MappedFile]()  # macOS allows a process few open files.
+_mappings = weakref.WeakValueDictionary[object, np.memmap]()
 
 
 def watched(array: np.memmap, files: list[MappedFile]) -> np.ndarray:
-    """As a plain array. Its file is added to `files`."""
+    """As a plain array. Its file is added to `files`. A server's many `Collection`s share one mapping of it."""
     path = str(array.filename)
     state = _state(os.stat(path))  # noqa: PTH116
     files.append(_shared.get(state) or _shared.setdefault(state, MappedFile(path)))
-    return np.asarray(array)
+    return np.asarray(_mappings.setdefault((*state[:3], array.offset, array.shape, array.dtype), array))
 
 
 def _state(status: os.stat_result) -> tuple[int, ...]:

@@ -1,9 +1,11 @@
 """One revision of a collection, with each fast form of it loaded when first needed."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from ontolens.storage.latest import Latest
 from ontolens.storage.learned import learned
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import Revision
+from ontolens.storage.spellings import spellings
 from ontology.errors import OntologyError
 from ontology.lexicon import Lexicon, fold
 from ontology.namespaces import (
@@ -30,26 +33,34 @@ from ontology.namespaces import (
     TYPE,
 )
 from ontology.sparql.column import Bits, Column, Mask, packed
-from ontology.terms import Term, is_literal, lexical
+from ontology.terms import Kind, Term, is_literal, lexical
 from retrieval.candidates import Candidates
 
 _Result = TypeVar("_Result")
+_User = TypeVar("_User", Loaded, Space)
 _MOST_COMPARED = 2000  # With more changed images than this, a column is quicker loaded anew.
+_FEW_VALUES = 5000  # Up to so many distinct values, all of a column's are read.
+
+SharedColumns = WeakValueDictionary[tuple[Path, Term], Loaded]
+"""Each column as any of several `Collection`s last loaded it, by folder and property."""
 
 
 class View:
     """Good for any read transaction that sees the same revision. It takes over what holds of `earlier`."""
 
-    def __init__(self, reader: Reader, cache: Path, earlier: "View | None" = None) -> None:
+    def __init__(
+        self, reader: Reader, cache: Path, earlier: "View | None" = None, shared: SharedColumns | None = None
+    ) -> None:
         self.reader = reader
         self.cache = cache
         self.revision = reader.revision()
         self.row_count = self.revision.row_count
         self.dimension: int = reader.setting("dimension", 0)
-        self._columns: dict[Term, Loaded] = earlier._columns if earlier else {}
+        self._columns: dict[Term, Loaded] = _intact(earlier._columns) if earlier else {}
+        self._shared = SharedColumns() if shared is None else shared
         self._spaces: dict[str, Space] = {}
         if earlier and earlier.row_count == self.row_count and reader.has_passed(earlier.revision):
-            self._spaces = earlier._spaces
+            self._spaces = _intact(earlier._spaces)
         self._store: Path | None = None
         self.last_filter = Latest[Bits]()
         self._changes: dict[Revision, list[int] | None] = {}
@@ -130,12 +141,20 @@ class View:
 
     def _loaded(self, predicate: Term) -> Loaded:
         loaded = self._columns.get(predicate)
-        if loaded and loaded.revision != self.revision:
-            changed = self._changed_since(loaded.revision)
-            if changed is not None and loaded.is_unchanged(self.reader, predicate, changed):
-                loaded.revision = self.revision
         if not loaded or loaded.revision != self.revision:
-            loaded = self._columns[predicate] = load_column(self.reader, predicate)
+            key = self.reader.root, predicate
+            loaded = self._still_good(self._shared.get(key), predicate) or self._still_good(loaded, predicate)
+            loaded = self._columns[predicate] = self._shared[key] = loaded or load_column(self.reader, predicate)
+        return loaded
+
+    def _still_good(self, loaded: Loaded | None, predicate: Term) -> Loaded | None:
+        """For this revision. It is a copy, since another thread may be using it for its own."""
+        if loaded is None or _has_changed(loaded) or (changed := self._changed_since(loaded.revision)) is None:
+            return None
+        if changed and not loaded.is_unchanged(self.reader, predicate, changed):
+            return None
+        loaded = copy(loaded)
+        loaded.revision = self.revision
         return loaded
 
     def _changed_since(self, revision: Revision) -> list[int] | None:
@@ -149,26 +168,38 @@ class View:
     def term_id(self, term: Term) -> int | None:
         return self.reader.term_id(term)
 
-    def values(self, predicate: Term) -> frozenset[Term]:
-        """The distinct values that images have for a property, inferred ones included."""
+    def terms(self, predicate: Term) -> frozenset[Term]:
+        """The distinct values, other than literals, that images have for a property. Inferred ones are included."""
         if (loaded := self._loaded(predicate)).values is None:
-            loaded.values = frozenset(self.reader.texts(loaded.column.distinct).values())
+            loaded.values = frozenset(self.values_of_kind(predicate, Kind.RESOURCE, Kind.IMAGE))
         return loaded.values
+
+    def values_of_kind(self, predicate: Term, *kinds: Kind) -> list[Term]:
+        column = self.column(predicate)
+        starts = column.runs[:-1]
+        return list(self.reader.texts(column.values[starts[np.isin(column.kinds[starts], kinds)]].tolist()).values())
+
+    def some_values(self, predicate: Term) -> list[Term]:
+        """Distinct values to show in a message: all of them, unless they are many."""
+        column = self.column(predicate)
+        return list(self.reader.texts(column.values[column.runs[:-1][:_FEW_VALUES]].tolist()).values())
 
     def members(self, kind: Term, predicate: Term) -> list[Term]:
         """The individuals of a class that images have as values of a property, as a reef may be a habitat."""
         if predicate == TYPE or not (found := self.reader.statements(TYPE, among=[kind])):
             return []
-        return list(self.values(predicate) & found.keys())
+        return list(self.terms(predicate) & found.keys())
 
-    def literals(self, predicate: Term) -> dict[str, list[Term]]:
-        """A property's literal values, by their folded text."""
-        if (loaded := self._loaded(predicate)).literals is None:
-            found: dict[str, list[Term]] = {}
-            for term in filter(is_literal, self.values(predicate)):
-                found.setdefault(fold(lexical(term)), []).append(term)
-            loaded.literals = found
-        return loaded.literals
+    def literals_like(self, predicate: Term, words: str) -> list[Term]:
+        """A property's literal values that are these words, whatever their letter case and spacing."""
+        if (loaded := self._loaded(predicate)).column.distinct_count > _FEW_VALUES:
+            return [each for each in spellings(self.reader, words) if self.term_id(each) in loaded.column.values]
+        if loaded.literals is None:
+            by_words: dict[str, list[Term]] = {}
+            for term in filter(is_literal, self.some_values(predicate)):
+                by_words.setdefault(fold(lexical(term)), []).append(term)
+            loaded.literals = by_words
+        return loaded.literals.get(fold(words), [])
 
     def holders(self, predicate: Term) -> Mask:
         mask = np.zeros(self.row_count, np.bool_)
@@ -206,5 +237,12 @@ class View:
 
     def has_changed_files(self) -> bool:
         """Whether a file was written to since it was mapped."""
-        users: list[Loaded | Space] = [*self._columns.values(), *self._spaces.values()]
-        return any(file.has_changed() for user in users for file in user.files)
+        return any(map(_has_changed, self._columns.values())) or any(map(_has_changed, self._spaces.values()))
+
+
+def _has_changed(user: Loaded | Space) -> bool:
+    return any(file.has_changed() for file in user.files)
+
+
+def _intact(users: dict[str, _User]) -> dict[str, _User]:
+    return {key: user for key, user in users.items() if not _has_changed(user)}

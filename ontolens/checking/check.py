@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
+from ontolens.batches import batched
 from ontolens.cache.view import View
 from ontolens.checking.contradictions import contradictions
 from ontolens.checking.problems import CheckReport, Finding, Problem
@@ -11,7 +13,7 @@ from ontolens.checking.with_hermit import add_verdict
 from ontolens.errors import OntolensError
 from ontolens.files import located
 from ontolens.storage.inferring import current_core
-from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
+from ontolens.storage.records import GIVEN_VECTORS
 from ontology.reasoning import hermit
 from ontology.reasoning.left_out import left_out
 
@@ -38,10 +40,9 @@ def _files(view: View) -> Iterator[Problem]:
     from ontolens.adding.identity import has_changed  # Slow to import.
 
     root = view.reader.root
-    subjects: dict[object, ImageRecord] = {}  # A source's chips are named together.
-    for image in view.reader.all_images():
-        subjects.setdefault(image.path if image.chip else image.id, image)
-    for image in subjects.values():
+    # A source's chips are named together.
+    firsts = view.reader.values("SELECT min(id) FROM images GROUP BY iif(chip IS NULL, id, path) ORDER BY 1")
+    for image in chain.from_iterable(map(view.reader.images_by_id, batched(firsts))):
         if image.path and not (path := located(root, image.path)).is_file():
             message = "has no file. If it has moved, `add` it from its new place; or else `remove` it"
             yield Problem(Finding.MISSING_FILE, image.source_name, message, [str(path)])

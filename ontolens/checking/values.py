@@ -1,6 +1,5 @@
 """Values that their property cannot have, and terms that nothing defines."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from ontolens.cache.view import View
 from ontolens.checking.namesakes import namesakes, table_made
 from ontolens.checking.problems import Finding, Problem, Wording
 from ontolens.errors import counted
+from ontolens.storage import asserted
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.lexicon import nearest
@@ -32,10 +32,7 @@ class Values:
         reader, lexicon = self._view.reader, self._lexicon
         for prop in sorted(self._view.predicates - set(ns.SET_BY_ADD)):
             if (prop == ns.TYPE or not is_about_terms(prop)) and self._may_have_problems(prop):
-                holders: dict[Term, list[int]] = defaultdict(list)
-                for image, values in reader.asserted(prop).items():
-                    for value in values:
-                        holders[value].append(image)
+                holders = asserted.by_value(reader, prop)
                 yield from self._out_of_range(prop, holders)
                 yield from self._unknown(prop, holders)
         for subject, prop, value in reader.triples(reader.resource_ids(), inferred=False):

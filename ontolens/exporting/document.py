@@ -22,7 +22,8 @@ _IMAGES = """SELECT text, content_hash, page, chip, scale, reference, made_from
     FROM images CROSS JOIN terms USING (id) LEFT JOIN vectors ON image = id"""
 _REMOVED = "SELECT text, name, content_hash, page, chip FROM removed CROSS JOIN terms USING (id)"
 _NAMES = """SELECT id, text, name FROM (SELECT id, name FROM images UNION ALL SELECT id, name FROM removed)
-    CROSS JOIN terms USING (id)"""
+    CROSS JOIN terms USING (id)
+    WHERE id IN (SELECT left_image FROM judgments UNION SELECT right_image FROM judgments)"""
 
 
 def prefixes(view: View) -> dict[str, str]:

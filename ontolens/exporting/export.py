@@ -53,7 +53,8 @@ def export_judgments(view: View, path: Path, study: str) -> None:
             f"The study {study!r} has no judgments. The studies are: {listed(studies(reader)) or 'none'}."
         )
     _keep_original(view, path)
-    names = reader.removed_names() | {image.id: image.name for image in reader.all_images()}
+    judged = reader.images_by_id({image for vote in votes for image in (vote.left_image, vote.right_image)})
+    names = reader.removed_names() | {image.id: image.name for image in judged}
 
     def row(vote: Vote) -> list[object]:
         said = (vote.rater, names[vote.left_image], names[vote.right_image], WORDS[vote.outcome], vote.drawn)
@@ -68,7 +69,8 @@ def _keep_original(view: View, path: Path) -> None:
     stored = Locator(view.reader.root).stored(path)
     if stored in judgment_files(view.reader) and path.exists():
         raise OntolensError(f"{path} is a source of this collection's judgments. Export under another name.")
-    kinds = {source.kind for source in view.reader.sources() if source.name == stored} if path.exists() else set()
+    sql = "SELECT kind FROM sources WHERE name = ? AND EXISTS (SELECT 1 FROM triples WHERE source = sources.id)"
+    kinds = set(view.reader.values(sql, stored)) if path.exists() else set()
     if kinds <= {SourceKind.EXPORT} or (kinds == {SourceKind.RDF} and vocabulary.is_within(read_rdf(path).triples)):
         return
     raise OntolensError(f"{path} is a source of this collection's annotations. Export under another name.")

@@ -1,47 +1,52 @@
 """The annotations as a table, with a row for each image."""
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 
 from ontolens.annotating.key_column import EXPORTED_NAME, EXPORTED_WINDOW
+from ontolens.batches import batched
 from ontolens.cache.view import View
 from ontolens.files import Locator, located
-from ontolens.storage.records import ImageRecord
+from ontolens.tables.spool import spooled
 from ontology import namespaces as ns
 from ontology.lexicon import Lexicon
 from ontology.terms import Term, is_literal
 
+_Image = tuple[str, str | None, dict[Term, list[object]], str | None]  # Its name, file, cells and window.
+_MOST_REMEMBERED = 50_000
+
 
 def image_rows(view: View, path: Path) -> Iterator[list[object]]:
     """Terms share a cell. Several literals get a column each, since any separator could be part of one."""
-    lexicon, images = view.lexicon, view.reader.all_images()
-    annotations = view.reader.annotations(image.id for image in images)
+    reader, lexicon, from_export = view.reader, view.lexicon, Locator(path.resolve().parent)
+    cells_of = lru_cache(_MOST_REMEMBERED)(partial(_cells, lexicon))
     widths: dict[Term, int] = {}
-    cells: dict[tuple[Term, ...], list[object]] = {}
-    for values in annotations.values():
-        for prop, found in values.items():
-            if (key := (prop, *found)) not in cells:
-                cells[key] = _cells(lexicon, prop, found)
-                widths[prop] = max(widths.get(prop, 0), len(cells[key]))
-    has_files = any(image.path for image in images)
-    has_chips = any(image.chip for image in images)
-    headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
-    yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings, *[EXPORTED_WINDOW] * has_chips]
 
-    from_export = Locator(path.resolve().parent)
+    def read(ids: list[int]) -> list[_Image]:
+        annotations, found = reader.annotations(ids), []
+        for image in reader.images_by_id(ids):
+            cells = {prop: cells_of(prop, *values) for prop, values in annotations[image.id].items()}
+            widths.update((prop, len(each)) for prop, each in cells.items() if len(each) > widths.get(prop, 0))
+            file = image.path and from_export.stored(located(reader.root, image.path))
+            found.append((image.name, file, cells, image.window.size_text if image.window else None))
+        return found
 
-    def file_of(image: ImageRecord) -> list[object]:
-        return [from_export.stored(located(view.reader.root, image.path))] if image.path else []
+    has_files, has_chips = (
+        bool(reader.value(f"SELECT 1 FROM images WHERE {each} IS NOT NULL")) for each in ("path", "chip")
+    )
+    with spooled(map(read, batched(reader.image_ids()))) as images:
+        headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
+        yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings, *[EXPORTED_WINDOW] * has_chips]
+        for name, file, cells, window in images:
+            row: list[object] = [name, *[file] * has_files]
+            for prop, width in widths.items():
+                filled = cells.get(prop, [])
+                row += filled + [None] * (width - len(filled))
+            yield row + [window] * has_chips
 
-    for image in images:
-        row = [image.name, *file_of(image)]
-        for prop, width in widths.items():
-            filled = cells.get((prop, *annotations[image.id].get(prop, ())), [])
-            row += filled + [None] * (width - len(filled))
-        yield row + [image.window.size_text if image.window else None] * has_chips
 
-
-def _cells(lexicon: Lexicon, prop: Term, values: list[Term]) -> list[object]:
+def _cells(lexicon: Lexicon, prop: Term, *values: Term) -> list[object]:
     if not lexicon.takes_terms(prop) or any(map(is_literal, values)):
         return [lexicon.plain(each) for each in values]
 

@@ -17,7 +17,7 @@ from ontology import terms
 from ontology.errors import OntologyError
 from ontology.lexicon import did_you_mean, fold
 from ontology.sparql.plan import And, Compare, Has, Is, Not, Or, Plan
-from ontology.terms import Term
+from ontology.terms import Kind, Term
 
 HasArgument = str | Sequence[str] | Mapping[str, object]
 Columns = str | Sequence[str] | None
@@ -115,10 +115,10 @@ def _equality(view: View, text: str, prop: Term, values: list[str]) -> Condition
         found = _matching(view, prop, value)
         tests.append(Is(tuple(found)))
         if not found and number is None:
-            used = sorted(as_cell(lexicon.plain(each)) for each in view.values(prop))
-            hint = did_you_mean(value, used[:5000] + (lexicon.labels_for(prop) if lexicon.takes_terms(prop) else []))
+            used = sorted(as_cell(lexicon.plain(each)) for each in view.some_values(prop))
+            hint = did_you_mean(value, used + (lexicon.labels_for(prop) if lexicon.takes_terms(prop) else []))
             if lexicon.takes_terms(prop):
-                in_use = f" In use: {listed(used, most=20)}." if used else ""
+                in_use = f" In use: {listed(used, most=20, total=view.column(prop).distinct_count)}." if used else ""
                 raise OntolensError(f"--has {text}: {lexicon.heading(prop)} has no term {value!r}.{hint}{in_use}")
     return Condition(text, prop, Has(prop, Or(tuple(tests)) if tests else Is(())), hint)
 
@@ -127,18 +127,18 @@ def _matching(view: View, prop: Term, value: str) -> list[Term]:
     """The values that the words stand for, whatever their letter case."""
     if prop == ns.NAME:
         return [terms.text(image.name) for image in Names(view.reader, None).matches(value)]
-    found = view.literals(prop).get(fold(value), [])
+    found = view.literals_like(prop, value)
     if day := parse_date(value):
         found = found + _dated(view, prop, operator.eq, day)
-    if not found and (term := view.lexicon.term_called(value, prop, view.values(prop))):
-        return [term, *view.members(term, prop)] if term in view.lexicon or term in view.values(prop) else []
+    if not found and (term := view.lexicon.term_called(value, prop, view.terms(prop))):
+        return [term, *view.members(term, prop)] if term in view.lexicon or term in view.terms(prop) else []
     return found or _by_local_name(view, prop, value)
 
 
 def _by_local_name(view: View, prop: Term, value: str) -> list[Term]:
     """For a value that nothing defines, or one of the collection's own that has no label."""
     lexicon, wanted = view.lexicon, fold(value)
-    for known in (view.values(prop), lexicon.classes() if prop == ns.TYPE else ()):
+    for known in (view.terms(prop), lexicon.classes() if prop == ns.TYPE else ()):
         named = [each for each in known if each[0] == "<" and fold(lexicon.local_name(each)) == wanted]
         if len(named) > 1:
             choices = listed(sorted(map(lexicon.compact, named)))
@@ -152,7 +152,7 @@ def _ordering(view: View, text: str, prop: Term, symbol: str, value: str) -> Pla
     column = view.column(prop)
     if (number := parse_number(value)) and "," not in value and (column.number_count or not len(column.rows)):
         return Compare(symbol, terms.number(number))
-    has_dates = any(isinstance(terms.to_python(term), date) for term in view.values(prop))
+    has_dates = any(isinstance(terms.to_python(term), date) for term in view.values_of_kind(prop, Kind.OTHER))
     if has_dates and (limit := parse_date(value)):
         return Is(tuple(_dated(view, prop, _ORDERINGS[symbol], limit)))
     if has_dates or column.number_count or not len(column.rows):
@@ -164,7 +164,7 @@ def _ordering(view: View, text: str, prop: Term, symbol: str, value: str) -> Pla
 
 def _dated(view: View, prop: Term, compare: Callable[[Any, Any], bool], limit: date) -> list[Term]:
     """The dates that pass. Against a date with no time, times are compared by their day."""
-    values = ((term, terms.to_python(term)) for term in view.values(prop))
+    values = ((term, terms.to_python(term)) for term in view.values_of_kind(prop, Kind.OTHER))
     try:
         return [term for term, day in values if isinstance(day, date) and compare(_like(day, limit), limit)]
     except TypeError as error:

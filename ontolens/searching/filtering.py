@@ -7,12 +7,15 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import NamedTuple, TypedDict
 
+import numpy as np
+
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.python_values import plain
 from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Condition, HasArgument, parse_conditions
 from ontolens.searching.places import Coordinates, box_conditions, refuse_mixed_systems
+from ontolens.storage.id_arrays import Ids
 from ontology import namespaces as ns
 from ontology import terms
 from ontology.sparql.column import Bits, Mask, packed
@@ -104,6 +107,10 @@ def selected_names(view: View, engine: Engine, options: FilterOptions) -> dict[i
     return view.reader.names_in_rows(select(view, engine, options).candidates.rows.tolist())
 
 
+def selected_ids(view: View, selection: Selection) -> Ids:
+    return view.image_ids[selection.candidates.rows].astype(np.int64)
+
+
 def bindings(bind: Mapping[str, object] | None) -> dict[str, Term]:
     return {name.lstrip("?$"): _constant(plain(value)) for name, value in (bind or {}).items()}
 
@@ -176,5 +183,5 @@ def _holdings(view: View, prop: Term) -> str:
     if column.is_number.all():
         form = ".10g" if prop in ns.POSITION else "g"
         return f"{lexicon.heading(prop)} runs from {column.numbers.min():{form}} to {column.numbers.max():{form}}."
-    values = sorted(each if terms.is_literal(each) else lexicon.compact(each) for each in view.values(prop))
-    return f"{lexicon.heading(prop)} has the values {listed(values, most=8)}."
+    values = sorted(each if terms.is_literal(each) else lexicon.compact(each) for each in view.some_values(prop))
+    return f"{lexicon.heading(prop)} has the values {listed(values, most=8, total=column.distinct_count)}."

@@ -54,7 +54,7 @@ class _Examples:
 
     def _rank(self, prop: Term) -> tuple[object, ...]:
         """Best first: values that differ and yet repeat, and that many images have."""
-        distinct, holders = len(np.unique(self._view.column(prop).values)), self._view.holder_count(prop)
+        distinct, holders = self._view.column(prop).distinct_count, self._view.holder_count(prop)
         favour = _FAVOURED.index(prop) if prop in _FAVOURED else len(_FAVOURED)
         return distinct == 1, favour, distinct > holders / 2, not prop.startswith(ns.OL, 1), -holders, prop
 
@@ -81,8 +81,8 @@ class _Examples:
 
     def _commonest(self, prop: Term) -> Term | None:
         """Of the values that a query can name."""
-        ids, counts = np.unique(self._view.column(prop).values, return_counts=True)
-        commonest = int(ids[counts.argmax()])
+        column = self._view.column(prop)
+        commonest = int(column.values[column.runs[np.diff(column.runs).argmax()]])
         value = self._view.reader.texts([commonest])[commonest]
         return None if value.startswith("_:") else value
 
@@ -139,7 +139,7 @@ class _Examples:
     def _on_hierarchy(self) -> Iterator[tuple[str, str]]:
         parents = self._parents()
         for prop in self._categories:
-            values = self._view.values(prop)
+            values = self._view.terms(prop)
             if any(parents.get(value, set()) & values - {value} for value in values):
                 name = self._lexicon.compact(prop)
                 yield (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ontolens.summary import PropertySummary, Summary
+from ontolens.summary import Holdings, PropertySummary
 from ontology.lexicon import fold
 
 _CLASSES = ("ol:shapeClass", "ol:bottomType", "ol:taxon")
@@ -24,7 +24,7 @@ class Choice(NamedTuple):
 class Properties:
     """Those that sort the images into classes or groups: not a measurement, nor a name for each image."""
 
-    def __init__(self, summary: Summary) -> None:
+    def __init__(self, summary: Holdings) -> None:
         self._all = summary.properties
         self.groups = [each for each in self._all if 1 < each.distinct < each.images and _is_nominal(each)]
         self.classes = [each for each in self.groups if not each.range or each.distinct <= _MOST_NUMBERED_CLASSES]

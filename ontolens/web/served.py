@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Unpack
 
+from ontolens.browsing.listing import BrowseOptions, listing_table
+from ontolens.cache.view import SharedColumns
 from ontolens.collection import Collection
 from ontolens.mapping.locating import Located, locate, source_png
 from ontolens.searching.asking import Asker
+from ontolens.summary import Holdings, holdings
+from ontolens.tables.writing import Rows
 from ontology.sparql.engine import Limits
 from ontology.sparql.process import physical_memory
 
@@ -16,6 +21,8 @@ QUERY_LIMITS = Limits(
     seconds_at_full_priority=1,
 )
 
+_columns = SharedColumns()
+
 
 class ServedCollection(Collection):
     """Text is never a path, and a query gets a smaller share of the computer, since others wait for theirs."""
@@ -23,10 +30,20 @@ class ServedCollection(Collection):
     def __init__(self, path: Path) -> None:
         super().__init__(path, names_only=True)
         self._workspace.engine.limits = QUERY_LIMITS
+        self._workspace.shared_columns = _columns
 
     def simulated_scores(self) -> list[str]:
         with self._workspace.read() as view:
             return list(view.simulated_scores)
+
+    def holdings(self) -> Holdings:
+        with self._workspace.read() as view:
+            return holdings(view)
+
+    @contextmanager
+    def table(self, **options: Unpack[BrowseOptions]) -> Iterator[Rows]:
+        with self._workspace.read() as view:
+            yield listing_table(view, self._workspace.engine, options)
 
     def locate(self, names: list[str]) -> list[Located]:
         with self._workspace.read() as view:

@@ -72,6 +72,10 @@ class Column:
     def distinct(self) -> list[int]:
         return list(self.values[self.runs[:-1]].tolist())
 
+    @property
+    def distinct_count(self) -> int:
+        return len(self.runs[:-1])
+
     def of_number(self, number: float) -> Span:
         start = bisect_left(self.numbers, number, 0, self.number_count)
         return start, bisect_right(self.numbers, number, start, self.number_count)
@@ -89,9 +93,10 @@ class Column:
             is_long = (end - start) * _SEGMENTS > row_count
             self._long_spans += is_long
             if is_long and self._long_spans > _SPANS_WITHOUT_INDEX:
-                if self._segments is None or self._segments.row_count != row_count:
-                    self._segments = _Segments(self, row_count)
-                first, last, whole = self._segments.within(start, end)
+                segments = self._segments  # Another thread may replace it, for another row count.
+                if segments is None or segments.row_count != row_count:
+                    segments = self._segments = _Segments(self, row_count)
+                first, last, whole = segments.within(start, end)
                 bits = whole if bits is None else bits | whole
                 loose += [self.rows[low:high] for low, high in ((start, first), (last, end)) if low < high]
             else:

@@ -115,3 +115,16 @@ def test_the_api_page_shows_every_route_with_an_example_that_fits(points, serve,
     assert {"query required", "rows", "kind"} <= set(route.locator(".fields code").all_inner_texts())
     _, _, method, address, _, header, _, body = shlex.split(route.locator("pre").inner_text().replace("\\\n", ""))
     assert client.request(method, address, content=body, headers=[header.split(": ")]).json()["total"] == 6
+
+
+@pytest.mark.parametrize(
+    ("address", "call", "reason"),
+    [("/sparql", "**/api/sparql/table", "builds a store"), ("/", "**/api/facets", "fills its cache")],
+)
+def test_a_long_wait_is_explained_until_it_ends(points, serve, page, address, call, reason):
+    held = []
+    page.route(call, lambda route: held.append(route))
+    page.goto(str(serve(points).base_url.join(address)))
+    expect(page.locator("#messages")).to_contain_text(reason, timeout=20_000)
+    held[0].continue_()
+    expect(page.get_by_text("Still working")).to_have_count(0, timeout=20_000)

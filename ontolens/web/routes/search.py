@@ -11,7 +11,7 @@ from ontolens.browsing.facets import Facets
 from ontolens.browsing.listing import Listing
 from ontolens.collection import Collection
 from ontolens.searching.hits import Annotations, Hits
-from ontolens.searching.rows import annotated_rows, hit_rows
+from ontolens.searching.rows import hit_rows
 from ontolens.web.downloads import CsvResponse, csv_download
 from ontolens.web.filters import Filter, PixelSize, QueryImage, TheFilter
 from ontolens.web.pages import page
@@ -124,10 +124,9 @@ async def images(
 async def images_csv(site: TheSite, filter: TheFilter, order: Order) -> Response:
     """All the images that pass the filter, with their annotations."""
 
-    def table(collection: Collection) -> Response:
-        listing = collection.browse(limit=None, **order, **filter.of(collection))
-        rows = annotated_rows(["name"], [([each.name], each.annotations) for each in listing.images])
-        return csv_download(rows, "images.csv")
+    def table(collection: ServedCollection) -> Response:
+        with collection.table(limit=None, **order, **filter.of(collection)) as rows:
+            return csv_download(rows, "images.csv")
 
     return await site.computing.run(table, filter.request)
 

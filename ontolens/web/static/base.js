@@ -64,6 +64,15 @@ addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Refusal || event.reason?.name === "AbortError") event.preventDefault();
 });
 
+/** Gives what `work` does. If that takes long, `tell` gets the likely reason meanwhile. */
+export function excusingDelay(work, needsStore, tell) {
+  const reason = needsStore
+    ? "The first SPARQL query of a large collection builds a store, which takes minutes at a million images. Later ones reuse it."
+    : "The first view of a large collection fills its cache, which takes up to a minute at a million images. Later ones reuse it.";
+  const timer = setTimeout(() => tell(`Still working. ${reason}`), 4000);
+  return work.finally(() => clearTimeout(timer));
+}
+
 export const count = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 

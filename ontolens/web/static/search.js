@@ -1,5 +1,5 @@
 // The search page. Every change goes to the address, and the page is drawn from that.
-import { $, Refusal, address, api, el, fill } from "./base.js";
+import { $, Refusal, address, api, el, excusingDelay, fill } from "./base.js";
 import { drawChosen, drawFacets, isUniform } from "./facets.js";
 import { drawGrid, firstStretch } from "./grid.js";
 import { drawHits, findHits } from "./hits.js";
@@ -40,11 +40,12 @@ async function draw(place) {
   const view = current();
   const isSearch = view.like || view.upload;
   document.body.classList.add("waiting");
-  const asked = await Promise.allSettled([
+  const asking = Promise.allSettled([
     api(address("/api/facets", filterOf(view)), { signal }),
     isSearch ? findHits(view, signal) : firstStretch(view, signal, place?.tiles),
     status,
   ]);
+  const asked = await excusingDelay(asking, view.where, (reason) => signal.aborted || say("p.note", [reason]));
   if (signal.aborted) return;
   document.body.classList.remove("waiting");
   const [narrowing, found, state] = asked.map((each) => each.value);

@@ -1,6 +1,6 @@
 // The query page. The address holds the last query that was run, after #query=.
 
-import { $, Refusal, api, el, fill } from "./base.js";
+import { $, Refusal, api, el, excusingDelay, fill } from "./base.js";
 import { Editor } from "./sparql-editor.js";
 import { resultsOf } from "./sparql-results.js";
 
@@ -33,13 +33,15 @@ async function run() {
   $("#stop").disabled = false;
   $("#results").ariaBusy = "true";
   try {
-    const result = await api("/api/sparql/table", { json: { query }, signal: own.signal });
+    const asking = api("/api/sparql/table", { json: { query }, signal: own.signal });
+    const result = await excusingDelay(asking, true, (reason) => fill($("#messages"), el("p.note", {}, reason)));
     fill($("#status"), `Took ${seconds(2)}`);
     fill($("#messages"), result.notes.map((note) => el("p.note", {}, note)));
     fill($("#results"), resultsOf(query, result)).hidden = false;
   } catch (error) {
     if (running !== own) return;
     $("#results").hidden = true;
+    fill($("#messages"));
     fill($("#status"), own.signal.aborted && `Stopped after ${seconds(1)}`);
     if (error instanceof Refusal) showError(query, error.message);
     else if (!own.signal.aborted) throw error;

@@ -1,0 +1,19 @@
+"""Reading very many ids at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ontolens.storage.reader import Reader
+
+Ids = NDArray[np.int64]
+
+
+def id_array(reader: Reader, sql: str, *parameters: object) -> Ids:
+    """The column `id` of a query. numpy reads one text several times faster than a row for each."""
+    listed = reader.value(f"SELECT group_concat(id) FROM ({sql})", *parameters)
+    return np.fromstring(listed or "", np.int64, sep=",")
+
+
+def every_image(reader: Reader) -> Ids:
+    """Ascending."""
+    return np.sort(id_array(reader, "SELECT id FROM images"))
