@@ -1,11 +1,14 @@
 """Annotations as classes, for evaluating and learning. Inferred values and accepted suggestions are left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ontolens.batches import batched
+from ontolens.storage.asserted import by_image, subjects
+from ontolens.storage.id_arrays import Ids
 from ontolens.storage.reader import Reader
 from ontolens.tables.reading import as_cell
 from ontology import namespaces as ns
@@ -29,8 +32,21 @@ def words_for(lexicon: Lexicon, value: Term) -> str:
     return fold(as_cell(lexicon.plain(value)))
 
 
-def known_values(reader: Reader, lexicon: Lexicon, prop: Term) -> Known:
-    asserted, suggested = reader.asserted(prop), reader.asserted(suggestion_mark(prop))
+def annotated(reader: Reader, lexicon: Lexicon, properties: Iterable[Term], images: Ids) -> Ids:
+    """Those of the images that have a known value of every property, in the order given."""
+    for prop in properties:
+        images = images[np.isin(images, subjects(reader, prop))]
+        is_unsure = np.isin(images, subjects(reader, suggestion_mark(prop)))
+        sure = [
+            each for some in batched(images[is_unsure].tolist()) for each in known_values(reader, lexicon, prop, some)
+        ]
+        images = images[~is_unsure | np.isin(images, sure)]
+    return images
+
+
+def known_values(reader: Reader, lexicon: Lexicon, prop: Term, among: Sequence[int] | None) -> Known:
+    """Of some images, or with None of all."""
+    asserted, suggested = by_image(reader, prop, among), by_image(reader, suggestion_mark(prop), among)
     words = cache(partial(words_for, lexicon))
     for image, marks in suggested.items():
         if kept := {each for each in asserted.pop(image, ()) if words(each) not in set(map(words, marks))}:
@@ -93,4 +109,4 @@ class Labels:
 
 
 def labels_of(reader: Reader, lexicon: Lexicon, properties: Sequence[Term], images: Sequence[int]) -> Labels:
-    return Labels({prop: known_values(reader, lexicon, prop) for prop in properties}, images, lexicon)
+    return Labels({prop: known_values(reader, lexicon, prop, images) for prop in properties}, images, lexicon)

@@ -57,6 +57,9 @@ def evaluate(
     trec: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the runs and qrels for trec_eval.")] = None,
     depth: Annotated[int | None, typer.Option(metavar="N", help="Cut each query's run to this many hits.")] = None,
     sample: Annotated[int | None, typer.Option(metavar="N", help="Use only this many of the queries.")] = None,
+    gallery: Annotated[
+        int | None, typer.Option(metavar="N", help="Use only this many of the images; by default 100,000.")
+    ] = None,
     where: options.Where = None,
     has: options.Has = None,
     key: options.Key = None,
@@ -89,6 +92,7 @@ def evaluate(
             trec=trec,
             depth=depth,
             sample=sample,
+            gallery=gallery,
             where=where_text(where),
             has=has,
             key=key,

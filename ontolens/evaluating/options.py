@@ -7,6 +7,8 @@ from typing import IO, TypedDict
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
 
+MOST_IMAGES = 100_000  # Unless `gallery` says otherwise. Each takes some 8 kB while queries are ranked.
+
 
 class EvaluateOptions(TypedDict, total=False):
     filter_by: str | Sequence[str] | None
@@ -27,6 +29,8 @@ class EvaluateOptions(TypedDict, total=False):
     k: int
     sample: int | None
     """Use only this many of the queries."""
+    gallery: int | None
+    """Use only this many of the images: 100,000 unless given."""
     has: str | Sequence[str] | None
     """With `where`, a filter that picks the images that take part."""
     where: str | None
@@ -45,7 +49,7 @@ class EvaluateOptions(TypedDict, total=False):
 
 
 def check_options(options: EvaluateOptions, has_relevant: bool) -> None:
-    for name in ("k", "sample", "depth"):
+    for name in ("k", "sample", "gallery", "depth"):
         if (value := options.get(name)) is not None and not (
             isinstance(value, numbers.Integral) and 0 < int(value) < 2**31
         ):

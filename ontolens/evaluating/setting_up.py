@@ -10,7 +10,7 @@ import numpy as np
 from ontolens.arguments import optional_path
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.evaluating.options import EvaluateOptions
+from ontolens.evaluating.options import MOST_IMAGES, EvaluateOptions
 from ontolens.evaluating.outside import Outside
 from ontolens.evaluating.qrels import Marks, read_qrels
 from ontolens.evaluating.query_table import QueryTable
@@ -18,9 +18,11 @@ from ontolens.evaluating.stored_marks import StoredMarks
 from ontolens.evaluating.trial import Marked, Trial
 from ontolens.evaluating.vectors import own_vectors
 from ontolens.grouping import linked, look_alikes
-from ontolens.labels import Known, Labels, known_values, suggestion_mark
+from ontolens.labels import Labels, annotated, known_values, suggestion_mark
+from ontolens.sampling import drawn
 from ontolens.searching.conditions import used_properties
-from ontolens.searching.filtering import select
+from ontolens.searching.filtering import select, selected_ids
+from ontolens.storage.id_arrays import Ids, every_image
 from ontolens.storage.records import ImageRecord
 from ontolens.survey.overlaps import overlapping, thinned
 from ontology.sparql.engine import DEFAULT_TIMEOUT, Engine
@@ -40,17 +42,29 @@ def set_up(
     marks = read_qrels(reader, Path(qrels).expanduser(), outside, encoding) if qrels else None
     stored = StoredMarks(view, outside, notes) if options.get("marks") else None
     marks = stored.marks if stored else marks
-    known = {prop: known_values(reader, view.lexicon, prop) for prop in (*relevant, *filter_by, *group)}
-    if any(suggestion_mark(prop) in view.predicates for prop in known):
+    properties = (*relevant, *filter_by, *group)
+    if any(suggestion_mark(prop) in view.predicates for prop in properties):
         notes.append("Accepted suggestions are left out, since they are not truth.")
     chosen, subset = _chosen(view, engine, options, timeout)
-    gallery = _annotated(chosen, relevant, known, "image", notes, view)
+    most, usable = options.get("gallery") or MOST_IMAGES, annotated(reader, view.lexicon, relevant, chosen)
+    _note_left_out(view, len(usable), len(chosen), relevant, "image", notes)
+    if len(usable) > most:
+        if marks:  # Among fewer images, the marked ones would rank higher than they do.
+            raise OntolensError(
+                f"Marks are scored among all the images, which are {len(usable):,}, and the limit is {most:,}."
+                " Pick fewer with --has or --where, or raise it with --gallery, at about 8 kB of memory an image."
+            )
+        notes.append(f"The images are a sample of {most:,}, from {len(usable):,}.")
+    gallery = drawn(reader, usable, most)
     gallery = gallery if marks else thinned(gallery, notes)
+    among = [each.id for each in (*gallery, *(table.images if table else ()))] if reader.image_count() > most else None
+    known = {prop: known_values(reader, view.lexicon, prop, among) for prop in properties}
     asked = gallery + outside.images
     if table:
         known = {prop: each | table.values(prop, each, is_new_usual=prop in group) for prop, each in known.items()}
         notes += table.notes
-        asked = _annotated(table.images, relevant, known, "query", notes, view)
+        asked = [image for image in table.images if all(image.id in known[prop] for prop in relevant)]
+        _note_left_out(view, len(asked), len(table.images), relevant, "query", notes)
     images = reader.by_content({*gallery, *asked})
     ids = [image.id for image in images]
     position = {image: place for place, image in enumerate(ids)}
@@ -77,33 +91,24 @@ def set_up(
     return trial, vectors
 
 
-def _chosen(view: View, engine: Engine, options: EvaluateOptions, timeout: float) -> tuple[list[ImageRecord], str]:
+def _chosen(view: View, engine: Engine, options: EvaluateOptions, timeout: float) -> tuple[Ids, str]:
     if not view.reader.image_count():
         raise OntolensError("There are no images yet.")
     if options.get("where") is None and not options.get("has"):
-        return view.reader.all_images(), ""
+        return every_image(view.reader), ""
     selection = select(view, engine, {"where": options.get("where"), "has": options.get("has"), "timeout": timeout})
     if not selection.mask.any():
         raise OntolensError(" ".join(selection.notes))
-    return view.reader.images_by_id(view.reader.names_in_rows(np.flatnonzero(selection.mask).tolist())), selection.text
+    return selected_ids(view, selection), selection.text
 
 
-def _annotated(
-    images: list[ImageRecord],
-    relevant: Sequence[Term],
-    known: dict[Term, Known],
-    noun: str,
-    notes: list[str],
-    view: View,
-) -> list[ImageRecord]:
+def _note_left_out(view: View, kept: int, total: int, relevant: Sequence[Term], noun: str, notes: list[str]) -> None:
     """Nobody knows whether an image with no annotation is relevant, so it counts neither for a model nor against."""
-    kept = [image for image in images if all(image.id in known[prop] for prop in relevant)]
     headings = " and ".join(map(view.lexicon.heading, relevant))
     if not kept:
         raise OntolensError(f"No {noun} is annotated with {headings}. Accepted suggestions do not count.")
-    if len(kept) < len(images):
-        notes.append(f"Left out {counted(len(images) - len(kept), noun)} not annotated with {headings}.")
-    return kept
+    if kept < total:
+        notes.append(f"Left out {counted(total - kept, noun)} not annotated with {headings}.")
 
 
 def _with_marks(trial: Trial, marks: Marks, position: dict[int, int], is_complete: bool, is_listed: bool) -> Trial:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ontolens.errors import OntolensError
-from ontolens.labels import Labels, known_values, labels_of
+from ontolens.labels import Labels, annotated, labels_of
+from ontolens.sampling import drawn
 from ontolens.storage import learned as stored
+from ontolens.storage.id_arrays import Ids, every_image
 from ontolens.storage.learned import Learned
 from ontolens.storage.reader import Reader
 from ontolens.storage.writer import Writer
@@ -20,21 +22,25 @@ MOST_DIMENSIONS = 8192
 
 
 def fitted(vectors: Floats, classes: Rows, examples: Rows) -> learning.Projection | None:
-    """From the first of the examples, which come in an order that carries nothing. None if they teach nothing."""
+    """From the examples, or from some spread evenly over them. None if they teach nothing."""
     if vectors.shape[1] > MOST_DIMENSIONS:
         raise OntolensError(
             f"A distance can be learned on up to {MOST_DIMENSIONS:,} dimensions, and these vectors have"
             f" {vectors.shape[1]:,}. Reduce them first."
         )
-    examples = examples[:MOST_EXAMPLES]
+    if len(examples) > MOST_EXAMPLES:
+        examples = examples[np.arange(MOST_EXAMPLES) * len(examples) // MOST_EXAMPLES]
     return learning.learn(vectors[examples], classes[examples]) if learning.can_learn(classes[examples]) else None
 
 
+def teachers(reader: Reader, by: Sequence[Term]) -> Ids:
+    """All the images that could be learned from."""
+    return annotated(reader, reader.lexicon(), by, every_image(reader))
+
+
 def fit_and_store(writer: Writer, by: Sequence[Term]) -> Learned:
-    lexicon, images = writer.lexicon(), writer.by_content(writer.all_images())
-    known = {prop: known_values(writer, lexicon, prop) for prop in by}
-    ids = [each.id for each in images if all(each.id in values for values in known.values())][:MOST_EXAMPLES]
-    labels = Labels(known, ids, lexicon)
+    ids = [each.id for each in writer.by_content(drawn(writer, teachers(writer, by), MOST_EXAMPLES))]
+    labels = labels_of(writer, writer.lexicon(), by, ids)
     projection = fitted(writer.matrix(ids), labels.classes, np.arange(len(ids)))
     what = Learned(list(by), _digest(writer, ids, labels) if projection else "", len(ids), len(labels.values))
     stored.store(writer, what, (ids, projection) if projection else None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ontolens.errors import OntolensError, counted
 from ontolens.evaluating.evaluate import evaluate
 from ontolens.evaluating.results import with_interval
-from ontolens.learning.fitting import MOST_EXAMPLES, fit_and_store
+from ontolens.learning.fitting import fit_and_store, teachers
 from ontolens.searching.conditions import Columns, used_properties
 from ontolens.storage import learned as stored
 from ontolens.workspace import Workspace
@@ -47,11 +47,11 @@ def learn(workspace: Workspace, by: Columns, group: Columns) -> LearnReport:
             raise OntolensError("Say what to learn from: give --by COLS.")
         trial = evaluate(view, workspace.engine, by, {"group": group, "learn": True, "sample": MOST_QUERIES})
     with workspace.write("learn") as writer:
-        what = fit_and_store(writer, properties)
+        what, offered = fit_and_store(writer, properties), len(teachers(writer, properties))
     gain, before, after = trial.differences[0], trial.models["model1"]["map"], trial.models["model3"]["map"]
     notes = trial.notes
-    if trial.images > MOST_EXAMPLES:
-        notes.append(f"The images to learn from were drawn from {trial.images:,}.")
+    if offered > what.examples:
+        notes.append(f"The images to learn from were drawn from {offered:,}.")
     low, high = gain.interval or (None, None)
     figures = (before, after, gain.mean, low, high)
     return LearnReport(trial.relevant, what.examples, what.classes, trial.folds, *figures, trial.is_simulated, notes)

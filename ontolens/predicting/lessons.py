@@ -19,6 +19,9 @@ from ontolens.labels import suggestion_mark
 from ontolens.predicting.features import Features
 from ontolens.predicting.report import PredictReport
 from ontolens.rating.rate import counted_tally, stored_settings
+from ontolens.sampling import drawn
+from ontolens.storage.asserted import by_image, subjects
+from ontolens.storage.id_arrays import Ids
 from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
@@ -40,11 +43,17 @@ class Lesson:
     """The ids of the images and properties that it stands on."""
 
 
-def numeric_values(reader: Reader, prop: Term) -> dict[int, float]:
-    """By image id. Of several values, the mean. Inferred values and accepted suggestions are left out."""
-    suggested, values = reader.asserted(suggestion_mark(prop)), defaultdict[int, set[float]](set)
-    for image, found in reader.asserted(prop).items():
-        for kind, number in map(classify, found if image not in suggested else ()):
+def with_numbers(reader: Reader, prop: Term, images: Ids) -> Ids:
+    """Those that have a number. Inferred values and accepted suggestions are left out."""
+    is_suggested = np.isin(images, subjects(reader, suggestion_mark(prop)))
+    return images[np.isin(images, subjects(reader, prop, numeric=True)) & ~is_suggested]
+
+
+def numeric_values(reader: Reader, prop: Term, among: Sequence[int] | None = None) -> dict[int, float]:
+    """By image id. Of several values, the mean."""
+    values = defaultdict[int, set[float]](set)
+    for image, found in by_image(reader, prop, among).items():
+        for kind, number in map(classify, found):
             if number is not None and kind != Kind.BOOLEAN:
                 values[image].add(number)
     return {image: sum(numbers) / len(numbers) for image, numbers in values.items()}
@@ -59,12 +68,12 @@ def from_property(
     reader: Reader, features: Features, prop: Term, grouping: Sequence[Term], report: PredictReport
 ) -> Lesson:
     """An example gets its held-out prediction, so that no stored value flatters."""
-    values = numeric_values(reader, prop)
-    known = reader.by_content([features.images[image] for image in values.keys() & features.images.keys()])
+    known = with_numbers(reader, prop, np.fromiter(features.images, np.int64))
     check_enough(len(known), "a number")
     if len(known) > MOST_EXAMPLES:
         report.notes.append(f"The {MOST_EXAMPLES:,} images to learn from were drawn from {len(known):,}.")
-    examples = known[:MOST_EXAMPLES]
+    examples = reader.by_content(drawn(reader, known, MOST_EXAMPLES))
+    values = numeric_values(reader, prop, [image.id for image in examples])
     blocks, target = features.of(examples), np.array([values[image.id] for image in examples])
     if not np.ptp(target):
         raise OntolensError(f"Every image has the value {target[0]:g}, so there is nothing to learn.")

@@ -19,6 +19,7 @@ from ontolens.progress import track
 from ontolens.rating.options import study_name
 from ontolens.rating.rate import tally_of
 from ontolens.searching.conditions import used_properties, used_property
+from ontolens.storage.id_arrays import every_image
 from ontolens.storage.records import ImageRecord, SourceKind
 from ontolens.workspace import Workspace
 from ontology import namespaces as ns
@@ -85,9 +86,9 @@ def _numeric_property(view: View, words: str) -> Term:
     name = view.lexicon.compact(prop)
     if name.removesuffix("Error") in view.reader.setting("predictions", {}):
         raise OntolensError(f"{name} is itself a prediction, and an accuracy against it would mean nothing.")
-    if not (values := lessons.numeric_values(view.reader, prop)):
+    if not (count := len(lessons.with_numbers(view.reader, prop, every_image(view.reader)))):
         raise OntolensError(f"--from takes a property that holds numbers, and {name} holds none.")
-    lessons.check_enough(len(values), "a number")
+    lessons.check_enough(count, "a number")
     return prop
 
 

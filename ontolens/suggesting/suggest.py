@@ -10,12 +10,14 @@ import numpy as np
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.grouping import linked, look_alikes
-from ontolens.labels import Labels, known_values, labels_of
+from ontolens.labels import annotated, labels_of
 from ontolens.learning.fitting import MOST_EXAMPLES
 from ontolens.progress import track
+from ontolens.sampling import drawn
 from ontolens.searching.conditions import Columns, used_properties, used_property
-from ontolens.searching.filtering import FilterOptions, selected_names
+from ontolens.searching.filtering import FilterOptions, select, selected_ids
 from ontolens.searching.queries import ImageArgument, image_queries
+from ontolens.storage.id_arrays import Ids
 from ontolens.storage.records import ImageRecord
 from ontolens.suggesting.accepting import Accepted, accept
 from ontolens.suggesting.fits import Examples, fits_of
@@ -46,9 +48,11 @@ def suggest(workspace: Workspace, request: Request) -> Suggestions:
         raise OntolensError(f"--accept takes a confidence from 0 to 1, such as 0.9, and not {request.least:g}.")
     with workspace.read() as view:
         prop = _property(view, request.words)
-        chosen = view.reader.images_by_id(selected_names(view, workspace.engine, request.filters))
-        targets, outside = _targets(view, prop, chosen, request)
-        guesser = _Guesser(view, prop, chosen, targets, outside, used_properties(view, request.group))
+        chosen = selected_ids(view, select(view, workspace.engine, request.filters))
+        known = annotated(view.reader, view.lexicon, [prop], chosen)
+        targets, outside = _targets(view, chosen[~np.isin(chosen, known)], request)
+        group, is_filtered = used_properties(view, request.group), len(chosen) < view.all_candidates.count
+        guesser = _Guesser(view, prop, known, targets, outside, group, is_filtered)
         result, found = guesser.result(lists_doubts=request.images is None)
     if request.least is None:
         return result
@@ -70,19 +74,17 @@ def _property(view: View, words: str) -> Term:
     name, column = view.lexicon.heading(prop), view.column(prop)
     if view.lexicon.is_computed(prop):
         raise OntolensError(f"{name} is set by ontolens, and is no annotation.")
-    is_graded = (column.numbers % 1).any() or len(np.unique(column.numbers)) > max(10, len(column.numbers) / 3)
-    if column.is_number.all() and is_graded:
+    if column.is_number.all() and (
+        (column.numbers % 1).any() or len(np.unique(column.numbers)) > max(10, len(column.numbers) / 3)
+    ):
         raise OntolensError(f"{name} holds measurements and not classes. Use `ontolens predict --from`.")
     return prop
 
 
-def _targets(
-    view: View, prop: Term, chosen: list[ImageRecord], request: Request
-) -> tuple[list[ImageRecord], dict[int, Floats]]:
+def _targets(view: View, lacking: Ids, request: Request) -> tuple[list[ImageRecord], dict[int, Floats]]:
     """The images to guess for, and by their negative ids, the vectors of those from outside."""
     if request.images is None:
-        have = known_values(view.reader, view.lexicon, prop)
-        return sorted((image for image in chosen if image.id not in have), key=lambda image: image.name), {}
+        return sorted(view.reader.images_by_id(lacking.tolist()), key=lambda image: image.name), {}
     queries = image_queries(view, request.images, request.pixel_size)
     targets = [each.image.record or ImageRecord(-n, each.image.name) for n, each in enumerate(queries, 1)]
     outside = {image.id: each.vector for image, each in zip(targets, queries, strict=True) if image.id < 0}
@@ -99,26 +101,24 @@ class _Guesser:
         self,
         view: View,
         prop: Term,
-        chosen: list[ImageRecord],
+        known: Ids,
         targets: list[ImageRecord],
         outside: dict[int, Floats],
         group: Sequence[Term],
+        is_filtered: bool,
     ) -> None:
         self._view, self._outside, self._notes = view, outside, list[str]()
         reader, lexicon = view.reader, view.lexicon
-        known = known_values(reader, lexicon, prop)
-        examples = thinned(reader.by_content(image for image in chosen if image.id in known), self._notes)
-        if len(examples) > MOST_EXAMPLES:
-            self._notes.append(
-                f"{MOST_EXAMPLES:,} examples were drawn from {len(examples):,}, and only they are checked."
-            )
-        self._count = min(len(examples), MOST_EXAMPLES)
-        self._images = list(dict.fromkeys([*examples[: self._count], *targets]))
+        examples = thinned(reader.by_content(drawn(reader, known, MOST_EXAMPLES)), self._notes)
+        if len(known) > MOST_EXAMPLES:
+            self._notes.append(f"{len(examples):,} examples were drawn from {len(known):,}, and only they are checked.")
+        self._count = len(examples)
+        self._images = list(dict.fromkeys([*examples, *targets]))
         position = {image: place for place, image in enumerate(self._images)}
         self._targets = [position[image] for image in targets]
         ids = [image.id for image in self._images]
-        self._labels = Labels({prop: known}, ids, lexicon)
-        self._check(is_filtered=len(chosen) < reader.image_count())
+        self._labels = labels_of(reader, lexicon, [prop], ids)
+        self._check(is_filtered)
         self._vectors = self._vectors_of(np.arange(self._count))
         rest = (vector for rows in _in_parts(np.arange(self._count, len(ids))) for vector in self._vectors_of(rows))
         every = chain(self._vectors, rest)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from complexity.raters import LEAST_CONSISTENCY
 from ontolens.collection import Collection
 from ontolens.computed import DEFAULT_STUDY
+from ontolens.evaluating.options import MOST_IMAGES
 from ontolens.evaluating.results import Evaluation
 from ontolens.rating.ratings import Ratings
 from ontolens.reports.style import STYLE
@@ -19,6 +20,7 @@ from ontolens.web import limits
 from ontolens.web.access import POLICY
 from ontolens.web.pages import page
 from ontolens.web.report_forms import Properties
+from ontolens.web.served import ServedCollection
 from ontolens.web.site import Site, TheSite
 
 router = APIRouter(tags=["Reports"])
@@ -42,7 +44,7 @@ class Comparison(BaseModel):
     k: int = Field(default=10, ge=1, lt=2**31, description="The cut-off for precision, recall and F.")
 
     def evaluate(self, collection: Collection, timeout: float, report: IO[bytes] | None = None) -> Evaluation:
-        sample = max(1, limits.MOST_COMPARED_PAIRS // max(1, len(collection)))
+        sample = max(1, limits.MOST_COMPARED_PAIRS // max(1, min(len(collection), MOST_IMAGES)))
         return collection.evaluate(**self.model_dump(), sample=sample, timeout=timeout, report=report)
 
 
@@ -104,7 +106,7 @@ async def complexity_page(site: TheSite, asked: Annotated[Complexity, Query()]) 
 
 async def _page(site: Site, kind: str | None, comparison: Comparison, complexity: Complexity) -> HTMLResponse:
     """The forms, filled in. The page's script then fetches the report that its form describes."""
-    summary = await site.reading.run(Collection.info)
+    summary = await site.reading.run(ServedCollection.holdings)
     properties, studies = Properties(summary), {name: count for name, count in summary.judgments.items() if count}
     if not (comparison.relevant or comparison.marks):
         first = properties.first_choice()
