@@ -14,7 +14,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 ON_REAL_DATA = ["search_speed", "cold_search", "add_and_measure"]
-SIMULATED = ["every_command", "web_latency", "incremental", "sparql_distance", "evaluate_speed", "complexity_speed"]
+SIMULATED = [
+    "every_command",
+    "web_latency",
+    "incremental",
+    "sparql_distance",
+    "evaluate_speed",
+    "complexity_speed",
+    "scale",
+    "cluster_throughput",
+]
 LIBRARIES = ["faiss-cpu", "qdrant-edge-py", "lancedb", "pyoxigraph", "rdflib", "scikit-image", "evalica"]
 
 

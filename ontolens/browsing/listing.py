@@ -4,6 +4,7 @@ import numbers
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,12 @@ from numpy.typing import NDArray
 from ontolens.batches import batched
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
+from ontolens.scratch import Spool
 from ontolens.searching.conditions import find_property
 from ontolens.searching.filtering import FilterOptions, select
 from ontolens.searching.hits import Annotations, shown_annotations
 from ontolens.searching.rows import annotated_header, annotated_row
 from ontolens.storage.id_arrays import id_array
-from ontolens.tables.spool import spooled
 from ontology.sparql.engine import Engine
 
 
@@ -59,9 +60,11 @@ def listing_table(view: View, engine: Engine, options: BrowseOptions) -> Iterato
         props.update((prop, None) for each in entries for prop in each.annotations)
         return [(each.name, each.annotations) for each in entries]
 
-    with spooled(map(read, batched(map(int, _listed(view, engine, options)[0])))) as found:
-        yield annotated_header(["name"], props)
-        yield from (annotated_row([name], annotations, props) for name, annotations in found)
+    found = Spool(
+        chain.from_iterable(map(read, batched(map(int, _listed(view, engine, options)[0]))))
+    )  # The header is known only once all have been seen.
+    yield annotated_header(["name"], props)
+    yield from (annotated_row([name], annotations, props) for name, annotations in found)
 
 
 def _listed(view: View, engine: Engine, options: BrowseOptions) -> tuple[NDArray[np.intp], int, list[str]]:

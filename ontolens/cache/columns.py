@@ -8,7 +8,7 @@ from ontolens.cache.generations import Base, NoRoomError, current, writing
 from ontolens.cache.mapping import MappedFile, watched
 from ontolens.storage.reader import COLUMN_ENTRY, Reader
 from ontolens.storage.records import Revision
-from ontology.sparql.column import Column, sorted_order
+from ontology.sparql.column import Column, sort_keys
 from ontology.terms import Term
 
 _FIELDS = ("number", "image", "row", "value", "kind")  # Widest first, so that each array is aligned.
@@ -36,8 +36,10 @@ class Loaded:
 
 def load_column(reader: Reader, predicate: Term) -> Loaded:
     def build(path: Path, base: Base | None) -> None:
-        with writing(path) as file:
-            np.save(file, _arrays(reader, predicate, base))
+        arrays = _arrays(reader, predicate, base)
+        with writing(path) as file:  # As np.save, without its two copies.
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(arrays))
+            file.write(arrays.reshape(1).view(np.uint8).data)
 
     files: list[MappedFile] = []
     if (predicate_id := reader.term_id(predicate)) is None:
@@ -51,17 +53,25 @@ def load_column(reader: Reader, predicate: Term) -> Loaded:
 
 
 def _arrays(reader: Reader, predicate: Term, base: Base | None) -> np.ndarray:
-    changed = reader.changed_since(base.revision) if base else None
-    entries = reader.column_entries(predicate, changed)
-    arrays = {field: entries[field] for field in _FIELDS}
-    if base and changed is not None:
-        old = np.asarray(_open(base.path))
-        kept = ~np.isin(old["image"], changed)
-        arrays = {field: np.concatenate([old[field][kept], arrays[field]]) for field in _FIELDS}
+    changed = reader.changed_since(base.revision) if base else []
+    old = np.asarray(_open(base.path)) if base else np.empty(0, COLUMN_ENTRY)
+    new = reader.column_entries(predicate, changed if base else None)
+    new = new[_keys(new).argsort(kind="stable")]
+    is_gone = np.isin(old["image"], changed)
+    places = _keys(old).searchsorted(_keys(new), "right")
+    places += np.arange(len(new)) - np.flatnonzero(is_gone).searchsorted(places)
+    is_old = np.ones(len(is_gone) - np.count_nonzero(is_gone) + len(new), np.bool_)
+    is_old[places] = False
     # One record whose fields are whole arrays keeps each of them contiguous within a single file.
-    layout = np.dtype([(field, COLUMN_ENTRY[field], arrays[field].shape) for field in _FIELDS])
-    order = sorted_order(arrays["value"], arrays["kind"], arrays["number"])
-    return np.array(tuple(each[order] for each in arrays.values()), layout)
+    merged = np.empty((), [(field, COLUMN_ENTRY[field], is_old.shape) for field in _FIELDS])
+    for field in _FIELDS:
+        merged[field][places] = new[field]
+        merged[field][is_old] = old[field][~is_gone] if is_gone.any() else old[field]
+    return merged
+
+
+def _keys(entries: np.ndarray) -> np.ndarray:
+    return sort_keys(entries["value"], entries["kind"], entries["number"])
 
 
 def _open(path: Path) -> np.memmap:

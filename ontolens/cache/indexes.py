@@ -8,10 +8,9 @@ import numpy as np
 
 from ontolens.cache.generations import Base, NoRoomError, current, inherit, writing
 from ontolens.cache.mapping import MappedFile, watched
+from ontolens.cache.rows import load_image_ids, used_rows
 from ontolens.storage.reader import Reader
-from ontology.sparql.column import packed
 from retrieval.axes import principal_axes
-from retrieval.candidates import Candidates
 from retrieval.index import Singles
 from retrieval.sketch import BLOCK, Sketch, Sketcher, stage_axes
 
@@ -32,7 +31,7 @@ def load_sketch(name: str, reader: Reader, matrix: Singles, files: list[MappedFi
                 inherit(each, path / each.name)
             _extend_sketch(path, matrix, base.revision.row_count)
             return
-        axes = principal_axes(matrix, _used(reader, matrix).rows)
+        axes = principal_axes(matrix, used_rows(load_image_ids(reader)).rows)
         counts = np.array(stage_axes(axes), int)
         with writing(path / "axes") as file:
             directions = axes.directions[: counts.max(initial=0)]
@@ -87,19 +86,15 @@ def load_approximate(name: str, reader: Reader, matrix: Singles) -> "Approximate
             return inherit(base.path, path)
         index = base and open_(base.path)
         if index and len(matrix) <= _GROWTH * index.fitted_rows:
-            index.extend(matrix, _used(reader, matrix))
+            index.extend(matrix, used_rows(load_image_ids(reader)))
         else:
-            index = ApproximateIndex.of(matrix, _used(reader, matrix))
+            index = ApproximateIndex.of(matrix, used_rows(load_image_ids(reader)))
         with writing(path) as file:
             return np.savez(file, **index.arrays)
 
     with suppress(NoRoomError):
         return current(name, reader, build, open_)
     return None
-
-
-def _used(reader: Reader, matrix: Singles) -> Candidates:
-    return Candidates(packed(reader.used_rows(), len(matrix)), len(matrix))
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:

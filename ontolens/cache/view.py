@@ -8,8 +8,8 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ontolens.cache import rows
 from ontolens.cache.columns import Loaded, load_column
 from ontolens.cache.graph import load_graph
 from ontolens.cache.places import discard
@@ -25,14 +25,13 @@ from ontology.namespaces import (
     COMPLEXITY,
     ELO_SCORE,
     METHOD,
-    NAME,
     SET_BY_ADD,
     SIMULATED,
     SIMULATED_MARK,
     SUGGESTED_MARK,
     TYPE,
 )
-from ontology.sparql.column import Bits, Column, Mask, packed
+from ontology.sparql.column import Bits, Column, Mask
 from ontology.terms import Kind, Term, is_literal, lexical
 from retrieval.candidates import Candidates
 
@@ -61,6 +60,7 @@ class View:
         self._spaces: dict[str, Space] = {}
         if earlier and earlier.row_count == self.row_count and reader.has_passed(earlier.revision):
             self._spaces = _intact(earlier._spaces)
+        self._image_ids: tuple[Revision, rows.ImageIds] | None = earlier._image_ids if earlier else None
         self._store: Path | None = None
         self.last_filter = Latest[Bits]()
         self._changes: dict[Revision, list[int] | None] = {}
@@ -122,7 +122,7 @@ class View:
 
     @cached_property
     def all_candidates(self) -> Candidates:
-        return Candidates(packed(self.column(NAME).rows, self.row_count), self.row_count)
+        return rows.used_rows(self.image_ids)
 
     @property
     def images(self) -> Mask:
@@ -130,11 +130,12 @@ class View:
         return self.all_candidates.mask
 
     @cached_property
-    def image_ids(self) -> NDArray[np.int32]:
-        """By row."""
-        ids, names = np.zeros(self.row_count, np.int32), self._loaded(NAME)
-        ids[names.column.rows] = names.images
-        return ids
+    def image_ids(self) -> rows.ImageIds:
+        if self._image_ids and (changed := self._changed_since(self._image_ids[0])) is not None:
+            self._image_ids = self.revision, rows.caught_up(self._image_ids[1], self.reader, changed)
+        else:
+            self._image_ids = self.revision, rows.load_image_ids(self.reader)
+        return self._image_ids[1]
 
     def column(self, predicate: Term) -> Column:
         return self._loaded(predicate).column

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 from ontolens.annotating.key_column import EXPORTED_NAME, EXPORTED_WINDOW
 from ontolens.batches import batched
 from ontolens.cache.view import View
 from ontolens.files import Locator, located
-from ontolens.tables.spool import spooled
+from ontolens.scratch import Spool
 from ontology import namespaces as ns
 from ontology.lexicon import Lexicon
 from ontology.terms import Term, is_literal
@@ -35,15 +36,17 @@ def image_rows(view: View, path: Path) -> Iterator[list[object]]:
     has_files, has_chips = (
         bool(reader.value(f"SELECT 1 FROM images WHERE {each} IS NOT NULL")) for each in ("path", "chip")
     )
-    with spooled(map(read, batched(reader.image_ids()))) as images:
-        headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
-        yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings, *[EXPORTED_WINDOW] * has_chips]
-        for name, file, cells, window in images:
-            row: list[object] = [name, *[file] * has_files]
-            for prop, width in widths.items():
-                filled = cells.get(prop, [])
-                row += filled + [None] * (width - len(filled))
-            yield row + [window] * has_chips
+    images = Spool(
+        chain.from_iterable(map(read, batched(reader.image_ids())))
+    )  # The header is known only once all have been seen.
+    headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
+    yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings, *[EXPORTED_WINDOW] * has_chips]
+    for name, file, cells, window in images:
+        row: list[object] = [name, *[file] * has_files]
+        for prop, width in widths.items():
+            filled = cells.get(prop, [])
+            row += filled + [None] * (width - len(filled))
+        yield row + [window] * has_chips
 
 
 def _cells(lexicon: Lexicon, prop: Term, *values: Term) -> list[object]:

@@ -132,6 +132,7 @@ class Database:
     def write(self, action: str) -> Iterator[Writer]:
         """All or nothing. A write that changes something makes one new revision."""
         with self.append():
+            self._connection.execute("PRAGMA cache_size = -196608")  # In KiB. New values land all over two indexes.
             writer = Writer(self._connection, self.root, self._base)
             yield writer
             if writer.is_abandoned:

@@ -9,9 +9,8 @@ Ids = NDArray[np.int64]
 
 
 def id_array(reader: Reader, sql: str, *parameters: object) -> Ids:
-    """The column `id` of a query. numpy reads one text several times faster than a row for each."""
-    listed = reader.value(f"SELECT group_concat(id) FROM ({sql})", *parameters)
-    return np.fromstring(listed or "", np.int64, sep=",")
+    """The column `id` of a query."""
+    return reader.arrays(f"SELECT group_concat(id) FROM ({sql})", *parameters)[0]
 
 
 def every_image(reader: Reader) -> Ids:

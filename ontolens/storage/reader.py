@@ -64,6 +64,10 @@ class Reader:
         """At about a bit for each id."""
         return BitMap(value for (value,) in self.rows(sql, *parameters))
 
+    def arrays(self, sql: str, *parameters: object) -> list[NDArray[np.int64]]:
+        """For `group_concat`s of whole numbers, which numpy reads several times faster than a row for each."""
+        return [np.fromstring(text or "", np.int64, sep=",") for text in self.rows(sql, *parameters).fetchone()]
+
     def value(self, sql: str, *parameters: object) -> Any:
         row = self.rows(sql, *parameters).fetchone()
         return row[0] if row else None
@@ -217,13 +221,12 @@ class Reader:
     def column_entries(self, predicate: Term, images: Iterable[int] | None) -> np.ndarray:
         """A COLUMN_ENTRY for each value that these images, or all, have."""
         start = "triples" if images is None else "json_each(?) j CROSS JOIN triples NOT INDEXED ON subject = j.value"
-        # numpy reads whole numbers from one text several times faster than from a row each.
-        sql = f"""SELECT count(*), group_concat(subject), group_concat(row), group_concat(object)
+        sql = f"""SELECT group_concat(subject), group_concat(row), group_concat(object)
             FROM {start} CROSS JOIN vectors ON image = subject WHERE {_PREDICATE} AND active"""
-        count, *texts = self.rows(sql, *([] if images is None else [as_json(images)]), predicate).fetchone()
-        entries = np.empty(count, COLUMN_ENTRY)
-        if count:
-            entries["image"], entries["row"], entries["value"] = (np.fromstring(each, int, sep=",") for each in texts)
+        fields = self.arrays(sql, *([] if images is None else [as_json(images)]), predicate)
+        entries = np.empty(len(fields[0]), COLUMN_ENTRY)
+        if len(entries):
+            entries["image"], entries["row"], entries["value"] = fields
             distinct, which = np.unique(entries["value"], return_inverse=True)
             sql = "SELECT kind, number FROM json_each(?) j CROSS JOIN terms ON terms.id = j.value"
             entries[["kind", "number"]] = np.fromiter(self.rows(sql, as_json(distinct.tolist())), "i1,f8")[which]
@@ -356,8 +359,10 @@ class Reader:
         sql = "SELECT name, images.path FROM json_each(?) j CROSS JOIN images ON images.id = j.value"
         return self.rows(sql, as_json(images))
 
-    def used_rows(self) -> list[int]:
-        return self.values("SELECT row FROM vectors")
+    def rows_and_images(self, images: Iterable[int] | None) -> list[NDArray[np.int64]]:
+        """Of the vectors of these images, or of all."""
+        sql = "SELECT group_concat(row), group_concat(image) FROM vectors"
+        return self.arrays(sql) if images is None else self.arrays(f"{sql} WHERE image {IN_LIST}", as_json(images))
 
     def names_in_rows(self, rows: Iterable[int]) -> dict[int, str]:
         """By image id, in the order given."""

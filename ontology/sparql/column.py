@@ -29,15 +29,16 @@ def unpacked(bits: Bits, row_count: int) -> Mask:
     return np.unpackbits(bits.view(np.uint8), count=row_count, bitorder="little").view(np.bool_)
 
 
-def sorted_order(values: NDArray[np.int32], kinds: NDArray[np.int8], numbers: NDArray[np.float64]) -> NDArray[np.intp]:
-    """Numbers by size and then all else, each by term id. Entries that are nearly in order sort in linear time."""
+def sort_keys(values: NDArray[np.int32], kinds: NDArray[np.int8], numbers: NDArray[np.float64]) -> np.ndarray:
+    """They put numbers by size and then all else, each by term id."""
     keys = np.empty(len(values), np.complex128)
-    keys.real, keys.imag = np.where(kinds == Kind.BOOLEAN, np.nan, numbers), values
-    return keys.argsort(kind="stable")
+    keys.real, keys.imag = numbers, values
+    keys.real[kinds == Kind.BOOLEAN] = np.nan
+    return keys
 
 
 class Column:
-    """An entry for each pair of image and value, asserted or inferred, in `sorted_order`."""
+    """An entry for each pair of image and value, asserted or inferred, in order of `sort_keys`."""
 
     def __init__(
         self, rows: NDArray[np.int32], values: NDArray[np.int32], kinds: NDArray[np.int8], numbers: NDArray[np.float64]

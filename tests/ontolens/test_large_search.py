@@ -10,7 +10,7 @@ from oracle import assert_nearest
 
 from ontolens import Collection
 from ontolens.cache import vectors as cached
-from ontology.sparql.column import Column, packed, sorted_order, unpacked
+from ontology.sparql.column import Column, packed, sort_keys, unpacked
 from ontology.terms import Kind
 from retrieval.approximate import ApproximateIndex
 from retrieval.candidates import Candidates
@@ -141,7 +141,7 @@ def test_bitmaps_give_the_rows_of_any_spans(seed, distinct, repeats):
     rows = (random.integers(size, size=2 * size) if repeats else random.permutation(size)).astype(np.int32)
     values = (1 + distinct * random.random(len(rows)) ** 3).astype(np.int32)
     arrays = (values, np.full(len(rows), Kind.INTEGER, np.int8), values.astype(float))
-    order = sorted_order(*arrays)
+    order = sort_keys(*arrays).argsort()
     column = Column(rows[order], *(each[order] for each in arrays))
     for row_count in [size] * 6 + [size + 100]:
         spans = np.sort(random.integers(len(rows) + 1, size=4)).reshape(2, 2).tolist()
