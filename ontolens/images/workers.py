@@ -1,7 +1,9 @@
 """Working on many images, on every core or on a cluster."""
 
+import ctypes
 import math
 import os
+import platform
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +27,8 @@ BATCH = 16  # Jobs at once, where their pace is unknown.
 _BATCH_SECONDS = 0.05
 _LARGE_FILE_BYTES = 2_000_000  # Such files may exhaust memory, which had better end a worker than the caller.
 _WORTH_WORKERS_SECONDS = 0.8  # About twice what it takes to start and end them.
+_SCRATCH_BYTES = 30_000_000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _ONE_NUMPY_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads spin, and take the cores from torch's.
 _ONE_CORE = _ONE_NUMPY_THREAD | {"OMP_NUM_THREADS": "1"}
 
@@ -104,9 +108,13 @@ def _cores() -> int:
 def _keep_scratch_memory() -> None:
     """glibc hands freed arrays back to the system unless it has seen a larger one freed.
 
-    A fifth of the time would then go on page faults.
+    A fifth of the time would then go on page faults. Dask's nanny sets a variable under which glibc no longer adapts.
     """
-    np.empty(30_000_000, np.uint8)
+    np.empty(_SCRATCH_BYTES, np.uint8)
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_M_MMAP_THRESHOLD, _SCRATCH_BYTES)
+        set_option(_M_TRIM_THRESHOLD, 2 * _SCRATCH_BYTES)
 
 
 def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], network: bool) -> Iterator[_Result]:
