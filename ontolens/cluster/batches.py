@@ -51,7 +51,8 @@ def on_cluster(
                     results[place] = _own_fault(result, worker, results[place])
             yield from results
     finally:
-        cluster.cancel()
+        for _, task in running:
+            task.future.cancel()
 
 
 def _own_fault(here: object, worker: str, there: str) -> str:

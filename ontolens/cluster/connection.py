@@ -197,9 +197,12 @@ def _connect(address: str) -> Client:
     try:
         return Client(address, timeout=PATIENCE, set_as_default=False)
     except Exception as error:
-        cause = error.__cause__ or error
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        reason = str(getattr(cause, "real_error", None) or cause) or "it did not answer"
         raise ClusterError(
-            f"No Dask scheduler could be reached at {address}: {str(cause) or 'it did not answer'}."
+            f"No Dask scheduler could be reached at {address}: {reason}."
             " Check the address, that `dask scheduler` runs there, and for tls:// the certificates."
         ) from error
 

@@ -32,15 +32,15 @@ def shortlists(
 
 def _ask(cluster: Cluster, spread: Spread, candidates: Candidates, questions: Sequence[Question], k: int) -> list[Rows]:
     workers = cluster.workers(afresh=True)
-    placement, tasks = spread.catch_up(workers), []
+    held, tasks = spread.catch_up(workers), []
     for address, worker in workers.items():
-        own = [shard for shard, holder in placement.items() if holder == address]
+        own = [shard for shard in held if shard.worker == address]
         for thread in range(min(worker.threads, len(own))):
             share = {shard: shards.own_bits(shard, candidates.bits) for shard in own[thread :: worker.threads]}
             tasks.append(cluster.submit(shards.shortlists, share, questions, k, worker=address))
     found = [[np.empty(0, np.int64)] * len(questions)]
-    for worker_address, rows in map(cluster.reply, tasks):
+    for address, rows in map(cluster.reply, tasks):
         if rows is None:
-            raise WorkerLostError(f"The worker {worker_address} keeps losing its vectors. Run the command again.")
+            raise WorkerLostError(f"The worker {address} keeps losing its vectors. Run the command again.")
         found.append(rows)
     return [np.sort(np.concatenate(each)) for each in zip(*found, strict=True)]

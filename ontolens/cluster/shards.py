@@ -1,5 +1,6 @@
 """The vectors that a worker holds in its memory between searches, and its part of a search."""
 
+import mmap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ class Shard(NamedTuple):
     vectors: int
     size: int
     """In bytes."""
+    worker: str = ""
+    """Its address. Several workers may share a process."""
 
 
 class Question(NamedTuple):
@@ -39,13 +42,16 @@ class Question(NamedTuple):
 _held: dict[Shard, tuple[NDArray[np.int32], Singles]] = {}
 
 
-def held() -> list[Shard]:
-    return list(_held)
+def held(worker: str | None = None) -> list[Shard]:
+    return [shard for shard in list(_held) if worker in (None, shard.worker)]
 
 
 def store(shard: Shard, offsets: NDArray[np.int32], vectors: Singles) -> None:
     """`offsets` has each vector's row, less the shard's first."""
-    _held[shard] = offsets, vectors
+    # A mapping of its own goes back to the system when it is dropped. The heap would not, and Dask would count it.
+    mapped = np.frombuffer(mmap.mmap(-1, vectors.nbytes, access=mmap.ACCESS_COPY), np.float32).reshape(vectors.shape)
+    mapped[:] = vectors
+    _held[shard] = offsets, mapped
 
 
 def drop(shards: Sequence[Shard]) -> int:

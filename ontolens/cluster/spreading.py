@@ -22,9 +22,6 @@ MOST_SCRAPS = 32  # The small shards that appends leave at the end. More are sen
 _MEMORY_SHARE = 0.6  # Dask warns at 70% of a worker's limit, and pauses it at 80%.
 _SENT_AT_ONCE = 4
 
-Placement = dict[Shard, str]
-"""Which worker has each."""
-
 
 class Spread:
     def __init__(self, cluster: Cluster, view: View, space: Space) -> None:
@@ -39,38 +36,37 @@ class Spread:
         self._name = self._spaces[space.is_learned]
         self._row_bytes = 4 * len(space.place(np.zeros(view.dimension))) + 4
 
-    def catch_up(self, workers: dict[str, Worker]) -> Placement:
-        """Drop what is outdated and send what is missing, so that each image is in just one shard."""
+    def catch_up(self, workers: dict[str, Worker]) -> list[Shard]:
+        """Drop what is outdated and send what is missing. Each image is in just one of the shards that it gives."""
         cluster = self._cluster
-        tasks = {address: cluster.submit(shards.held, worker=address) for address in workers}
-        held: dict[str, list[Shard]] = {address: cluster.reply(task).value for address, task in tasks.items()}
+        tasks = [cluster.submit(shards.held, address, worker=address) for address in workers]
+        held: list[Shard] = [shard for task in tasks for shard in cluster.reply(task).value]
         most_rows = max(1, min(SHARD_BYTES // self._row_bytes, math.ceil(self._view.row_count / len(workers) / 4)))
-        kept, loads = self._worth_keeping(held, most_rows), {}
-        for address, some in held.items():
-            if outdated := {each for each in some if self._is_ours(each) and kept.get(each) != address}:
-                cluster.reply(cluster.submit(shards.drop, list(outdated), worker=address))
-            loads[address] = sum(each.size for each in some if each not in outdated)
-        missing = self._allotted(list(self._gaps(list(kept), most_rows)), workers, loads)
+        kept, loads = self._worth_keeping(held, most_rows), dict.fromkeys(workers, 0)
+        outdated = set(filter(self._is_ours, held)).difference(kept)
+        for address in {shard.worker for shard in outdated}:
+            own = [shard for shard in outdated if shard.worker == address]
+            cluster.reply(cluster.submit(shards.drop, own, worker=address))
+        for shard in set(held) - outdated:
+            loads[shard.worker] += shard.size
+        missing = self._allotted(list(self._gaps(kept, most_rows)), workers, loads)
         self._send(missing)
-        return kept | missing
+        return kept + missing
 
     def _is_ours(self, shard: Shard) -> bool:
         """Those of the other distance, plain or learned, are left to a search by that one."""
         return shard.owner == self._owner and (shard.space == self._name or shard.space not in self._spaces)
 
-    def _worth_keeping(self, held: dict[str, list[Shard]], most_rows: int) -> Placement:
+    def _worth_keeping(self, held: Sequence[Shard], most_rows: int) -> list[Shard]:
         """In order of rows, and with no overlap, which two searches at once may leave."""
-        tokens, kept, end = set(self._tokens), Placement(), 0
-        for shard, address in sorted(
-            ((shard, address) for address, some in held.items() for shard in some), key=lambda each: each[0].first
-        ):
+        tokens, kept, end = set(self._tokens), [], 0
+        for shard in sorted(held, key=lambda each: (each.first, each)):
             is_good = (shard.owner, shard.space) == (self._owner, self._name) and shard.token in tokens
             if is_good and shard.first >= end and 2 * self._images_in(shard.first, shard.end) >= shard.vectors:
-                kept[shard], end = address, shard.end
-        scraps = list(takewhile(lambda shard: 4 * (shard.end - shard.first) < most_rows, reversed(kept)))
-        for shard in scraps if len(scraps) > MOST_SCRAPS else ():
-            del kept[shard]
-        return kept
+                kept.append(shard)
+                end = shard.end
+        scraps = len(list(takewhile(lambda shard: 4 * (shard.end - shard.first) < most_rows, reversed(kept))))
+        return kept[:-scraps] if scraps > MOST_SCRAPS else kept
 
     def _images_in(self, first: int, end: int) -> int:
         return int(np.count_nonzero(self._view.images[first:end]))
@@ -82,10 +78,10 @@ class Spread:
                 if count := self._images_in(first, end := min(stop, first + most_rows)):
                     yield Shard(self._owner, self._name, self._tokens[-1], first, end, count, count * self._row_bytes)
 
-    def _allotted(self, missing: Sequence[Shard], workers: dict[str, Worker], loads: dict[str, int]) -> Placement:
+    def _allotted(self, missing: Sequence[Shard], workers: dict[str, Worker], loads: dict[str, int]) -> list[Shard]:
         """Each goes to the worker that holds least, of those with room for it."""
         rooms = {address: _MEMORY_SHARE * each.memory or math.inf for address, each in workers.items()}
-        free, placement = sum(max(0, rooms[each] - loads[each]) for each in workers), Placement()
+        free, allotted = sum(max(0, rooms[each] - loads[each]) for each in workers), []
         for shard in missing:
             if not (able := [each for each in workers if loads[each] + shard.size <= rooms[each]]):
                 raise ClusterError(
@@ -93,23 +89,26 @@ class Spread:
                     f" memory limits, and this search needs {sum(each.size for each in missing) / 1e6:,.0f} MB."
                     " Add workers, or free another collection's vectors with `search --unload`."
                 )
-            placement[shard] = chosen = min(able, key=loads.__getitem__)
+            chosen = min(able, key=loads.__getitem__)
+            allotted.append(shard._replace(worker=chosen))
             loads[chosen] += shard.size
-        return placement
+        return allotted
 
-    def _send(self, placement: Placement) -> None:
+    def _send(self, missing: Sequence[Shard]) -> None:
         """From the database, a few at a time."""
         running: deque[Task] = deque()
-        for shard, address in track(placement.items(), len(placement), "Sending shards"):
+        for shard in track(missing, len(missing), "Sending shards"):
             if len(running) == _SENT_AT_ONCE:
                 self._cluster.reply(running.popleft())
-            running.append(self._cluster.submit(shards.store, shard, *self._read(shard), worker=address))
+            running.append(self._cluster.submit(shards.store, shard, *self._read(shard), worker=shard.worker))
         for task in running:
             self._cluster.reply(task)
 
     def _read(self, shard: Shard) -> tuple[np.ndarray, np.ndarray]:
         dimension, cursor = self._view.dimension, self._view.reader.vectors_from(shard.first)
-        rows, blobs = zip(*cursor.fetchmany(shard.vectors), strict=True)
+        rows, blobs = zip(
+            *(each for each in cursor.fetchmany(shard.end - shard.first) if each[0] < shard.end), strict=True
+        )
         cursor.close()
         if not self._space.is_learned and sum(map(len, blobs)) == 4 * dimension * len(blobs):
             vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(-1, dimension)

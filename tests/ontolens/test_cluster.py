@@ -2,12 +2,14 @@ import builtins
 import io
 import json
 import os
+import pickle
 import re
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -233,10 +235,10 @@ def test_torch_and_faiss_are_kept_apart_on_macos(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", object())
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(ClusterError, match=r"The worker W has loaded torch, and on macOS it would crash with faiss"):
-        calls.unpacked(calls.pickle.loads(calls.packed(shards.shortlists, {}, [], 1)), "W")
+        calls.unpacked(pickle.loads(calls.packed(shards.shortlists, {}, [], 1)), "W")
 
 
-def test_a_cluster_that_fails_gives_one_error(cli, collection, impatient, monkeypatch, caplog):
+def test_a_cluster_that_fails_gives_one_error(cli, collection, impatient, monkeypatch):
     """It loses its workers, has none, has a scheduler that hangs and then dies, and at last is down."""
 
     def fails(message):
@@ -263,7 +265,7 @@ def test_a_cluster_that_fails_gives_one_error(cli, collection, impatient, monkey
         fails("connection to the scheduler at .* was lost")
 
         impatient()
-        fails("No Dask scheduler could be reached")
+        fails("No Dask scheduler could be reached at .*: .*refused")
         assert "No Dask scheduler" in cli("add", "new", "chips", "--cluster", own.address, status=1).err
         assert not Path("new").exists()
 
@@ -439,6 +441,17 @@ def test_a_dead_workers_shards_are_sent_again(cluster, collection, submitted, mo
     submitted.clear()
     assert_same(collection, cluster.client, "v0")
     assert 0 < sent(submitted) == lost < 800
+
+
+def test_searches_at_once_leave_each_vector_held_once(cluster, collection):
+    def search(_):
+        with Collection("collection") as own:
+            return list(own.search("v0", cluster=cluster.client))
+
+    add_random(collection, 0, 800)
+    with ThreadPoolExecutor(3) as threads:
+        assert [*threads.map(search, range(6)), search(0)] == [list(collection.search("v0"))] * 7
+    assert sum(each.vectors for some in held(cluster).values() for each in some) == 800
 
 
 def test_vectors_that_do_not_fit_are_refused_before_any_is_sent(cluster, points, monkeypatch):
