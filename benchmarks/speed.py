@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--data FOLDER] [NAME...]
 
-FOLDER, or else ONTOLENS_DATA, holds the real images that docs/benchmarks.md lists. It takes about 45 minutes, on Linux.
+FOLDER, or else ONTOLENS_DATA, holds the real images that docs/benchmarks.md lists. It takes about two hours, on Linux.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-ON_REAL_DATA = ["search_speed", "cold_search", "add_and_measure"]
+ON_REAL_DATA = ["search_speed", "cold_search", "add_and_measure", "cluster_throughput"]
 SIMULATED = [
     "every_command",
     "web_latency",
@@ -22,7 +22,6 @@ SIMULATED = [
     "evaluate_speed",
     "complexity_speed",
     "scale",
-    "cluster_throughput",
 ]
 LIBRARIES = ["faiss-cpu", "qdrant-edge-py", "lancedb", "pyoxigraph", "rdflib", "scikit-image", "evalica"]
 

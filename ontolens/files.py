@@ -47,6 +47,17 @@ def content_hash(path: StrPath) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
+def remembered_hash(path: StrPath) -> str:
+    """As `content_hash`, for a file that each of its chips asks about."""
+    status = os.stat(path)  # noqa: PTH116
+    return _hash_once(os.fspath(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=64)
+def _hash_once(path: str, *_version: int) -> str:
+    return content_hash(path)
+
+
 @contextmanager
 def claimed(folder: Path, names: list[str], kind: str, option: str) -> Iterator[None]:
     """For writing these files in place of all that the last run of this kind wrote, as a list in the folder tells."""

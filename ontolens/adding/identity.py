@@ -1,7 +1,6 @@
 """Telling whether each file is new, already known, changed, or a known one that has moved."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from ontolens.adding.finding import Files, Found
 from ontolens.adding.parts import Part, Parts
 from ontolens.adding.recutting import refuse_losses
 from ontolens.errors import OntolensError, listed
-from ontolens.files import content_hash, located
+from ontolens.files import content_hash, located, remembered_hash
 from ontolens.images.reading import UnreadableImageError, count_pages
 from ontolens.scratch import Shelf, Spool
 from ontolens.storage.reader import Reader
@@ -63,18 +62,9 @@ def has_changed(root: Path, image: ImageRecord) -> bool:
     try:
         status = path.stat()
         is_as_recorded = (status.st_size, status.st_mtime_ns) == (image.size, image.modified)
-        return (
-            not is_as_recorded
-            and _hash_once(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns) != image.content_hash
-        )
+        return not is_as_recorded and remembered_hash(path) != image.content_hash
     except OSError:
         return False
-
-
-@lru_cache(maxsize=64)
-def _hash_once(path: Path, *_version: int) -> str:
-    """Each of a source's chips asks."""
-    return content_hash(path)
 
 
 class Identities:

@@ -2,13 +2,13 @@
 
 import importlib.util
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from complexity.dynamic_range import Levels
 from ontolens.errors import OntolensError
-from ontolens.files import content_hash
+from ontolens.files import remembered_hash
 from ontolens.images.loading import read_image
 from ontolens.images.reading import UnreadableImageError, decoding
 from ontolens.images.workers import in_batches, is_on_cluster
@@ -106,12 +106,6 @@ def _describe_batch(descriptor: Descriptor, is_elsewhere: bool, jobs: Sequence[J
 def _check_content(job: Job) -> None:
     """Another machine may have another file at the same path."""
     with decoding(job.path):
-        status = Path(job.path).stat()
-        digest = _hash_once(job.path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        digest = remembered_hash(job.path)
     if digest not in job.made_from:
         raise UnreadableImageError(f"{job.path} has other content than the file that was to be added.")
-
-
-@lru_cache(maxsize=64)
-def _hash_once(path: str, *_version: int) -> str:
-    return content_hash(path)
