@@ -33,8 +33,12 @@ def build_store(
             store.remove(quad)
     store.flush()
     remaining = chain(_lines(triples, ""), _lines(inferred, INFERRED))
+    loads = 0
     while batch := list(islice(remaining, BULK_TRIPLES)):
         _add(store, batch)
+        loads += 1
+    if base is None and loads > 1:  # Each load leaves files of its own, and every look-up would try them all.
+        store.optimize()
     store.flush()  # Without this, the next backup silently loses the change.
 
 

@@ -22,6 +22,7 @@ from ontolens.suggesting import suggest
 from ontolens.web.served import ServedCollection
 from ontology import terms
 from ontology.lexicon import fold
+from ontology.sparql import store
 
 AWKWARD = st.text('aAeE\u0301\xe9sS\xdf _\t\n"\\u1\uff21\ufb01fi\x01\ud7ff\U0010ffff\uac00\u1100\u1161', max_size=4)
 
@@ -82,6 +83,14 @@ def test_a_table_is_the_same_in_batches(points, monkeypatch):
     lines = Path("parts.csv").read_text("utf-8").splitlines()
     assert lines == Path("whole.csv").read_text("utf-8").splitlines()
     assert lines[0].endswith("host,host,late") and lines[1].endswith("Liza,,") and lines[6].endswith("one,two,yes")
+
+
+def test_a_store_of_many_loads_answers_and_catches_up(points, monkeypatch):
+    monkeypatch.setattr(store, "BULK_TRIPLES", 200)
+    deep = "SELECT ?image { ?image :depth ?depth } ORDER BY DESC(?depth) LIMIT 2"
+    assert points.names(where=deep) == ["p3", "p5"]
+    points.edit("p0", {"depth": 99})
+    assert points.names(where=deep) == ["p0", "p5"]
 
 
 def test_a_draw_owes_nothing_to_the_order_of_adding():
