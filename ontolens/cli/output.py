@@ -36,7 +36,8 @@ def print_json(value: object) -> None:
             return asdict(each)
         return each.isoformat() if hasattr(each, "isoformat") else str(each)
 
-    print(json.dumps(value, indent=2, default=plain))
+    json.dump(value, sys.stdout, indent=2, default=plain)  # As one text, a million suggestions would take gigabytes.
+    print()
 
 
 def print_csv(rows: Iterable[Sequence[object]]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ontolens.batches import batched
 from ontolens.computed import definitions, source_of
 from ontolens.errors import OntolensError, counted
 from ontolens.labels import Values, suggestion_mark
@@ -37,12 +38,13 @@ def accept(writer: Writer, prop: Term, sure: Sequence[Accepted], is_simulated: b
         )
     method = "the nearest annotated images, under a distance learned from them; accepted by its confidence"
     methods = {mark: method + ns.SIMULATED_MARK * is_simulated, confidence: "the chance that the suggestion is right"}
-    statements = list(definitions(methods))
-    subjects = writer.texts(each.image.id for each in fresh)
-    for image, values, chance in fresh:
-        statements += [(subjects[image.id], predicate, value) for predicate in (prop, mark) for value in values]
-        statements.append((subjects[image.id], confidence, terms.from_python(chance)))
-    writer.replace(source, statements, complete=False)
+    writer.replace(source, list(definitions(methods)), complete=False)
+    for batch in batched(fresh):
+        subjects, statements = writer.texts(each.image.id for each in batch), []
+        for image, values, chance in batch:
+            statements += [(subjects[image.id], predicate, value) for predicate in (prop, mark) for value in values]
+            statements.append((subjects[image.id], confidence, terms.from_python(chance)))
+        writer.replace(source, statements, complete=False)
     writer.record_inputs(source, [writer.intern(prop)])
     notes.append(f"{source.name} marks them, and `remove --source {source.name}` takes them back.")
-    return set(subjects), notes
+    return {each.image.id for each in fresh}, notes
