@@ -30,6 +30,8 @@ _WORTH_WORKERS_SECONDS = 0.8  # About twice what it takes to start and end them.
 _SCRATCH_BYTES = 30_000_000
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _ONE_NUMPY_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads spin, and take the cores from torch's.
+# Where psutil is installed, loky takes 300 MB for a leak. A model or a decoded mosaic is more than that.
+_ROOM_TO_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 _ONE_CORE = _ONE_NUMPY_THREAD | {"OMP_NUM_THREADS": "1"}
 
 _Job = TypeVar("_Job")
@@ -123,7 +125,7 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
 
     workers, environment = (1, _ONE_NUMPY_THREAD) if network else (_cores(), _ONE_CORE)
     pool = loky.get_reusable_executor(
-        workers, timeout=30, initializer=_start_worker, initargs=(os.getpid(),), env=environment
+        workers, timeout=30, initializer=_start_worker, initargs=(os.getpid(),), env=environment | _ROOM_TO_GROW
     )
     running: deque[Future[_Result]] = deque()
     try:

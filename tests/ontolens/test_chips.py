@@ -19,8 +19,7 @@ from surveys import GRID, NORTH, WEST, records, save_geotiff, speckle
 
 from complexity.folds import folds
 from complexity.validation import taught
-from ontolens import Collection, OntolensError
-from ontolens.adding import identity
+from ontolens import Collection, OntolensError, files
 from ontolens.grouping import group_numbers
 from ontolens.storage.inferring import current_core
 from ontolens.storage.records import ImageRecord
@@ -191,8 +190,8 @@ def test_a_source_that_breaks_loses_nothing(mosaic):
 
 
 def test_a_source_is_neither_hashed_nor_opened_for_each_chip(mosaic, monkeypatch):
-    hashed, original = [], identity.content_hash
-    monkeypatch.setattr(identity, "content_hash", lambda path: hashed.append(path) or original(path))
+    hashed, original = [], files.content_hash
+    monkeypatch.setattr(files, "content_hash", lambda path: hashed.append(path) or original(path))
     os.utime("in/m.tif", (1, 1))
     opened = opening._opened.cache_info().misses
     assert mosaic.measure().measured == 6 and not mosaic.check().problems

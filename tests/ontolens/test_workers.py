@@ -1,4 +1,5 @@
 import os
+import time
 
 from ontolens.images import workers
 
@@ -25,6 +26,18 @@ def test_slow_work_passes_to_workers_with_no_job_lost_or_repeated(monkeypatch):
     here = done_by(0)
     assert here == sorted(here, reverse=True)
     assert 5 < sum(here) < 20
+
+
+def test_a_worker_that_holds_much_memory_is_kept():
+    def hold(batch):
+        if batch[0]:
+            os.held = b"x" * 400_000_000
+            time.sleep(0.6)
+        if batch[0] == 3:
+            del os.held
+        return [os.getpid()]
+
+    assert len({process for job in range(4) for process in workers.in_batches(hold, [job], 0, network=True)}) == 1
 
 
 def test_no_jobs():
