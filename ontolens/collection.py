@@ -5,35 +5,29 @@ All but those of a search are imported on use, so that a search starts quickly.
 
 from __future__ import annotations
 
-import numbers
 import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, Unpack, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ontolens import arguments
 from ontolens.annotating.options import TableOptions
 from ontolens.arguments import check_keywords, optional_path
 from ontolens.cache.view import View
-from ontolens.cluster import ClusterArgument, connected
+from ontolens.cluster import ClusterArgument
 from ontolens.computed import DEFAULT_STUDY, outdated
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
 from ontolens.names import Names
 from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Columns
-from ontolens.searching.filtering import FilterOptions, bindings, select, selected_names
-from ontolens.searching.hits import Annotations, Hits, QueryImage, shown_annotations
-from ontolens.searching.places import Coordinates, image_at
-from ontolens.searching.queries import ImageArgument, Query, image_queries, stored_query
-from ontolens.searching.ranking import Ranking, nearest
-from ontolens.storage.reader import Reader
-from ontolens.storage.records import ImageRecord
-from ontolens.vectors import checked_vectors
+from ontolens.searching.filtering import FilterOptions, bindings, selected_names
+from ontolens.searching.hits import Annotations, Hits, shown_annotations
+from ontolens.searching.queries import ImageArgument
+from ontolens.searching.search import Images, SearchOptions, search
 from ontolens.workspace import Workspace
 from ontology.lexicon import did_you_mean
 from ontology.sparql.engine import DEFAULT_TIMEOUT
@@ -164,23 +158,16 @@ class Collection:
         from ontolens.annotating import from_values
 
         with self._workspace.write("edit") as writer:
-            if records := _named(writer, arguments.texts(images)):
-                from_values.edit(writer, records, values)
+            from_values.edit(writer, Names(writer, writer.base).all_images(arguments.texts(images)), values)
 
     def remove(self, *images: StrPath | Iterable[StrPath], **filters: Unpack[FilterOptions]) -> int:
         """Remove the named images, or those that pass a filter, but not their files. Gives the number removed."""
         from ontolens import removing
 
         check_keywords(filters, FilterOptions)
-        is_filtered = filters.get("where") is not None or filters.get("bbox") is not None or bool(filters.get("has"))
-        if bool(images) == is_filtered:
-            raise OntolensError("Say what to remove: either name images, or give a filter.")
         with self._workspace.write("remove") as writer:
-            if is_filtered:
-                ids = list(selected_names(View(writer, self._workspace.cache), self._workspace.engine, filters))
-            else:
-                ids = [image.id for image in _named(writer, arguments.texts(*images))]
-            return removing.remove_images(writer, ids)
+            names = arguments.texts(*images) if images else None
+            return removing.remove(writer, View(writer, self._workspace.cache), self._workspace.engine, names, filters)
 
     def withdraw(self, source: StrPath) -> int:
         """Take back all that a source in `info` said, such as a file or "edits". Gives the number of values."""
@@ -367,55 +354,13 @@ class Collection:
     # Reading
 
     @overload
-    def search(
-        self,
-        image: ImageArgument,
-        *,
-        k: int = ...,
-        plain: bool = ...,
-        approximate: bool = ...,
-        annotations: bool = ...,
-        explain: bool = ...,
-        pixel_size: float | None = ...,
-        cluster: ClusterArgument = ...,
-        **filters: Unpack[FilterOptions],
-    ) -> Hits: ...
+    def search(self, image: ImageArgument, **options: Unpack[SearchOptions]) -> Hits: ...
 
     @overload
-    def search(
-        self,
-        image: ImageArgument | Sequence[ImageArgument] | None = ...,
-        *,
-        vector: ArrayLike | None = ...,
-        at: Coordinates | None = ...,
-        k: int = ...,
-        combine: bool = ...,
-        plain: bool = ...,
-        approximate: bool = ...,
-        annotations: bool = ...,
-        explain: bool = ...,
-        pixel_size: float | None = ...,
-        cluster: ClusterArgument = ...,
-        **filters: Unpack[FilterOptions],
-    ) -> Hits | list[Hits]: ...
+    def search(self, image: Images = None, **options: Unpack[SearchOptions]) -> Hits | list[Hits]: ...
 
-    def search(
-        self,
-        image: ImageArgument | Sequence[ImageArgument] | None = None,
-        *,
-        vector: ArrayLike | None = None,
-        at: Coordinates | None = None,
-        k: int = 10,
-        combine: bool = False,
-        plain: bool = False,
-        approximate: bool = False,
-        annotations: bool = True,
-        explain: bool = False,
-        pixel_size: float | None = None,
-        cluster: ClusterArgument = None,
-        **filters: Unpack[FilterOptions],
-    ) -> Hits | list[Hits]:
-        """The k images nearest to a name, a path, a PIL image or a vector, among those that pass the filter.
+    def search(self, image: Images = None, **options: Unpack[SearchOptions]) -> Hits | list[Hits]:
+        """The `k` (10) images nearest to a name, a path, a PIL image or a `vector`, among those that pass the filter.
 
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
@@ -424,38 +369,8 @@ class Collection:
         `approximate` is quicker in a large collection, and may miss a neighbour. So is leaving out `annotations`.
         `cluster`, a Dask scheduler's address or a `Client`, has its workers hold the vectors and rank them.
         """
-        check_keywords(filters, FilterOptions)
-        if sum(each is not None for each in (image, vector, at)) != 1 or (
-            isinstance(image, list | tuple) and not image
-        ):
-            raise OntolensError("Search with an image or with vector= or at=, and with only one of them.")
-        if not isinstance(k, numbers.Integral) or k < 1:
-            raise OntolensError(f"k must be a whole number of 1 or more, not {k!r}.")
-        if approximate and cluster is not None:
-            raise OntolensError("A search on a cluster is always exact. Leave out --approximate, or --cluster.")
-        with connected(cluster) as opened, self._workspace.read() as view:
-            if not view.dimension:
-                raise OntolensError(f"{self.path} holds no images yet. Add some first.")
-            if at is not None:
-                is_batch, queries = False, [stored_query(view, image_at(view, at))]
-            elif vector is None:
-                is_batch = isinstance(image, list | tuple)
-                queries = image_queries(view, image if isinstance(image, list | tuple) else [image], pixel_size)
-            else:
-                matrix = checked_vectors(vector, view.dimension).astype(np.float64)
-                is_batch = np.ndim(vector) == 2
-                queries = [
-                    Query(QueryImage(f"vector {n}" if is_batch else "vector"), each) for n, each in enumerate(matrix)
-                ]
-            selection = select(view, self._workspace.engine, filters)
-            is_list = is_batch and not combine
-            groups = [[query] for query in queries] if is_list else [queries]
-            results = nearest(view, selection, groups, Ranking(k, plain, approximate, annotations, opened))
-            if explain:
-                from ontolens.searching.explaining import explained
-
-                results = explained(view, selection, results)
-            return results if is_list else results[0]
+        check_keywords(options, SearchOptions)
+        return search(self._workspace, image, options)
 
     def sheet(self, results: Hits | Sequence[Hits], file: StrPath) -> None:
         """Draw one or several results as a captioned picture: PNG, JPEG or PDF."""
@@ -603,8 +518,3 @@ class Collection:
 
         with self._workspace.read() as view:
             exporting.export_judgments(view, Path(file).expanduser(), study_name(study))
-
-
-def _named(reader: Reader, texts: Iterable[str]) -> list[ImageRecord]:
-    names = Names(reader, reader.base)
-    return list(dict.fromkeys(image for text in texts for image in names.images(text)))

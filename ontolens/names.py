@@ -1,6 +1,7 @@
 """Finding the image that a user means by a path, a name or the end of a name."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from pyroaring import BitMap
@@ -95,6 +96,10 @@ class Names:
         stem = short_name(text)
         near = [short_name(name) for name in self._reader.names_near(stem, 50)]
         raise OntolensError(f"{text!r} names no file, and no image in the collection.{did_you_mean(stem, near)}")
+
+    def all_images(self, texts: Iterable[str]) -> list[ImageRecord]:
+        """Each once."""
+        return list(dict.fromkeys(image for text in texts for image in self.images(text)))
 
     def image(self, text: str) -> ImageRecord:
         found = self.images(text)

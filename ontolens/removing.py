@@ -1,16 +1,25 @@
 """The `remove` operation: images, or all that one source said."""
 
-from collections.abc import Sequence
-
+from ontolens.cache.view import View
 from ontolens.errors import OntolensError, listed
 from ontolens.files import Locator
+from ontolens.names import Names
+from ontolens.searching.filtering import FilterOptions, select
 from ontolens.storage.judgments import judgment_files
 from ontolens.storage.records import REMOVABLE_SOURCES, SourceKind
 from ontolens.storage.writer import Writer
+from ontology.sparql.engine import Engine
 
 
-def remove_images(writer: Writer, images: Sequence[int]) -> int:
-    """Their judgments and marks are kept but count no more, so the other images' scores are made again."""
+def remove(writer: Writer, view: View, engine: Engine, names: list[str] | None, filters: FilterOptions) -> int:
+    """The images' judgments and marks are kept but count no more, so the other images' scores are made again."""
+    is_filtered = filters.get("where") is not None or filters.get("bbox") is not None or bool(filters.get("has"))
+    if (names is not None) == is_filtered:
+        raise OntolensError("Say what to remove: either name images, or give a filter.")
+    if names is None:
+        images = view.image_ids[select(view, engine, filters).candidates.rows].tolist()
+    else:
+        images = [image.id for image in Names(writer, writer.base).all_images(names)]
     writer.remove_images(images)
     if writer.setting("scored"):
         from ontolens.rating.rate import rate_again

@@ -15,7 +15,8 @@ from ontolens.images.own_pictures import is_own_picture
 from ontolens.names import Names
 from ontolens.scratch import Shelf, Spool
 from ontolens.storage.database import FILE_NAME
-from ontolens.storage.reader import IN_LIST, Reader, as_json
+from ontolens.storage.queries import IN_LIST, as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import is_survey_file, without_suffix
 from ontolens.storage.windows import without_chip_mark
 from ontolens.tables.reading import Table

@@ -63,6 +63,8 @@ def _as_cells(entries: Iterable[list[object]], file: ScratchFile) -> tuple[list[
 
 def edit(writer: Writer, images: Sequence[ImageRecord], values: Mapping[str, object]) -> None:
     """Give every image these values, whatever files say now or later."""
+    if not images:
+        return
     definitions = Definitions(writer)
     cleared: dict[tuple[int, int], frozenset[int]] = {}
     for words, value in values.items():

@@ -6,8 +6,9 @@ import numpy as np
 
 from ontolens.cache.generations import Base, NoRoomError, current, writing
 from ontolens.cache.mapping import MappedFile, watched
-from ontolens.storage.reader import COLUMN_ENTRY, Reader
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import Revision
+from ontolens.storage.triple_queries import COLUMN_ENTRY
 from ontology.sparql.column import Column, sort_keys
 from ontology.terms import Term
 

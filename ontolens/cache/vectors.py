@@ -14,7 +14,8 @@ from ontolens.cache.indexes import load_approximate, load_sketch
 from ontolens.cache.mapping import MappedFile, watched
 from ontolens.cache.places import discard
 from ontolens.storage import learned
-from ontolens.storage.reader import Reader, decode_vector
+from ontolens.storage.image_queries import decode_vector
+from ontolens.storage.reader import Reader
 from retrieval import index
 from retrieval.candidates import Candidates
 from retrieval.index import Floats, Rows, Singles

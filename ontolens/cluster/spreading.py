@@ -14,8 +14,8 @@ from ontolens.cluster.connection import Cluster, Task, Worker
 from ontolens.cluster.shards import Shard
 from ontolens.exporting.history import NATIVE_REVISIONS
 from ontolens.progress import track
+from ontolens.storage.image_queries import decode_vector
 from ontolens.storage.learned import learned
-from ontolens.storage.reader import decode_vector
 
 SHARD_BYTES = 8_000_000  # Dask warns of a task of more than 10 MB.
 MOST_SCRAPS = 32  # The small shards that appends leave at the end. More are sent again as one.

@@ -7,7 +7,8 @@ import numpy as np
 
 from complexity.regression import Blocks
 from ontolens.measuring.computing import CUES, compute
-from ontolens.storage.reader import Reader, decode_vector
+from ontolens.storage.image_queries import decode_vector
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import GIVEN_VECTORS, ImageRecord
 from retrieval.descriptors import DESCRIPTORS
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from ontolens.exporting.history import NATIVE_REVISIONS, Written, history, record_restored
 from ontolens.restoring.statements import Link, Statements
-from ontolens.storage.reader import as_json
+from ontolens.storage.queries import as_json
 from ontolens.storage.records import Source, SourceKind
 from ontolens.storage.statements import Outcome
 from ontolens.storage.writer import Writer

@@ -5,7 +5,7 @@ import numpy as np
 from ontolens.cache.view import View
 from ontolens.errors import OntolensError
 from ontolens.names import Names
-from ontolens.storage.reader import decode_vector
+from ontolens.storage.image_queries import decode_vector
 from ontology import terms
 from ontology.terms import Kind, Term
 from retrieval import index

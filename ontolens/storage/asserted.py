@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 
 from ontolens.storage.id_arrays import Ids, id_array
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.queries import as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import SourceKind
 from ontology.terms import Kind, Term
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pyroaring import BitMap
 
 from ontolens.batches import batched
-from ontolens.storage.reader import IN_LIST, Reader, as_json
+from ontolens.storage.queries import IN_LIST, as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, Source, SourceKind
 from ontolens.storage.statements import Outcome, Statements
 

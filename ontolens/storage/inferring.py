@@ -9,8 +9,10 @@ from pyroaring import BitMap
 
 from ontolens.batches import batched
 from ontolens.storage.latest import Latest
-from ontolens.storage.reader import IN_LIST, RESOURCES, Reader, as_json
+from ontolens.storage.queries import IN_LIST, as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.statements import Statements
+from ontolens.storage.triple_queries import RESOURCES
 from ontology.namespaces import SAME_AS
 from ontology.reasoning.core import Core, Joins
 from ontology.terms import Kind, Term, Triple

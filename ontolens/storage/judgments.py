@@ -6,7 +6,8 @@ from enum import StrEnum
 from sqlite3 import Cursor
 from typing import NamedTuple
 
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.queries import as_json
+from ontolens.storage.reader import Reader
 
 EXPORTED_ID = "ol:judgment"  # Heads the column of tokens in an export.
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.queries import as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.writer import Writer
 from ontology.terms import Term
 from retrieval.learning import Projection

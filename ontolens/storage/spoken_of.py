@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.queries import as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import USERS_SOURCES, SourceKind
 from ontolens.storage.writer import JUDGED_IMAGES
 

@@ -17,7 +17,8 @@ from pyroaring import BitMap
 
 from ontolens.batches import batched
 from ontolens.storage.inserting import insert
-from ontolens.storage.reader import Reader, as_json
+from ontolens.storage.queries import as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import DERIVED_SOURCES, USERS_SOURCES, SourceKind
 
 _Key = tuple[int, int]  # Subject and predicate.

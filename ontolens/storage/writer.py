@@ -18,7 +18,8 @@ from ontolens.storage.geometry import geometry_nodes, is_geometry, place_triples
 from ontolens.storage.inferring import Inference
 from ontolens.storage.inserting import insert
 from ontolens.storage.marks import MARKED_IMAGES, MarkBook
-from ontolens.storage.reader import IN_LIST, Reader, as_json
+from ontolens.storage.queries import IN_LIST, as_json
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, Source, SourceKind, VectorRecord, lookup_key, without_suffix
 from ontolens.storage.statements import Lines, Outcome, Said, Statements
 from ontology import namespaces as ns
