@@ -25,7 +25,7 @@ from simulated import PARENTS
 
 from ontolens import Collection
 
-DIMENSION, APPENDED, SIDE, ROUNDS = 128, 1000, 16, 7
+DIMENSION, APPENDED, SIDE, ROUNDS, APPENDS = 128, 1000, 16, 7, 20
 HAS = ["bottomType=Ripples", "depth<20"]
 FILTER = [word for condition in HAS for word in ("--has", condition)]
 
@@ -115,13 +115,14 @@ def with_vectors(folder: Path, size: int) -> Iterator[_Line]:
             times = [seconds(partial(collection.search, name, **options)) for name in names(0, 50)]
             yield f"A search from Python, {label}", statistics.median(times)
         appends, searches = [], []
-        for first in range(size, size + ROUNDS * APPENDED, APPENDED):
+        for first in range(size, size + APPENDS * APPENDED, APPENDED):
             values = {name: list(each) for name, each in annotations(first, APPENDED).items()}
             appends += [
                 seconds(partial(collection.add_vectors, names(first, APPENDED), vectors(first, APPENDED), values))
             ]
             searches += [seconds(partial(collection.search, f"chip-{first}", has=HAS))]
-        yield f"Appending {APPENDED:,} vectors", statistics.median(appends)
+        yield f"Appending {APPENDED:,} vectors, median", statistics.median(appends)
+        yield "The same, mean, with the checkpoints of SQLite's log", statistics.mean(appends)
         yield "The search after that", statistics.median(searches)
     with serving(path) as client:
         yield from web_times(client)

@@ -77,7 +77,7 @@ def _opened(path: Path, parameters: str, first: str = "") -> sqlite3.Connection:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA cache_size = -65536")
         # Appends share many index pages, which a longer log folds in only once. A large write's log is cut back.
-        connection.execute("PRAGMA wal_autocheckpoint = 16000")
+        connection.execute("PRAGMA wal_autocheckpoint = 32000")
         connection.execute(f"PRAGMA journal_size_limit = {2**27}")
     except BaseException:
         connection.close()

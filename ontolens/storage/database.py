@@ -76,6 +76,7 @@ class Database:
     def _create(self) -> None:
         self._require_writable()
         schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+        self._connection.execute("PRAGMA page_size = 2048")  # An append changes an index page for each new number.
         self._start_log()
         try:
             self._connection.executescript(
