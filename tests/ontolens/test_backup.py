@@ -78,8 +78,9 @@ def test_a_damaged_collection_is_not_passed_off_as_a_backup(points, cli):
     points.close()
     with closing(sqlite3.connect("collection/collection.sqlite")) as connection:
         (page,) = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'vectors'").fetchone()
+        (size,) = connection.execute("PRAGMA page_size").fetchone()
     with Path("collection/collection.sqlite").open("r+b") as file:
-        file.seek((page - 1) * 4096)
-        file.write(b"\xff" * 4096)
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
     assert "is damaged" in cli("backup", "collection", "monday", status=1).err
     assert not Path("monday").exists()
