@@ -18,7 +18,8 @@ from ontolens.grouping import group_numbers
 from ontolens.labels import suggestion_mark
 from ontolens.predicting.features import Features
 from ontolens.predicting.report import PredictReport
-from ontolens.rating.rate import counted_tally, stored_settings
+from ontolens.rating.rate import counted_tally
+from ontolens.rating.storing import last_scoring
 from ontolens.sampling import drawn
 from ontolens.storage.asserted import by_image, subjects
 from ontolens.storage.id_arrays import Ids
@@ -108,7 +109,7 @@ def from_judgments(
         report.spearman = spearman(judged, held.value[linked])
         report.pairs_right = validation.share_foreseen(held.value, judgments)
     own, regression = estimate(judgments, blocks)
-    start = stored_settings(reader, study).start
+    start = last_scoring(reader, study).elo.start
     return Lesson(examples, own, regression, start - own.value[linked].mean(), Ballots(reader, study).images())
 
 

@@ -1,14 +1,16 @@
-"""Bringing a judgments file into a collection, each judgment once, and taking it out again."""
+"""Bringing judgments files together, each judgment once, and taking a file out of a collection again."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.files import Locator, located
 from ontolens.names import Names
-from ontolens.rating.reading import ImportReport, Sheet
-from ontolens.rating.versions import History, Match
-from ontolens.storage.judgments import Ballots, Import, Place, State, Vote, studies
+from ontolens.rating.files.questions import checked_questions
+from ontolens.rating.files.reading import ImportReport, Sheet
+from ontolens.rating.files.versions import History, Match
+from ontolens.storage.judgments import Ballot, Ballots, Import, Place, State, Vote, studies
 from ontolens.storage.writer import Writer
 
 
@@ -16,7 +18,42 @@ def new_token() -> str:
     return f"j{secrets.token_hex(8)}"  # The letter keeps spreadsheets from reading a number.
 
 
-def import_judgments(writer: Writer, study: str, sheet: Sheet) -> ImportReport:
+def pool_sheets(sheets: Sequence[Sheet]) -> tuple[list[Ballot], list[str], list[ImportReport]]:
+    """With no collection, each distinct name is an image. The names come second, in the order of their numbers."""
+    numbers: dict[str, int] = {}
+    stored: dict[int, Vote] = {}
+    imports, reports, corrected = list[Import](), [], set[int]()
+    for sheet in sheets:
+        votes, report = sheet.votes(lambda name: numbers.setdefault(name, len(numbers)))
+        reports.append(report)
+        if votes:
+            place, history = Place(str(sheet.path), sheet.suffix), History(stored, stored.keys() - corrected, imports)
+            found = Match(votes, place, history, sheet.options.get("overlap"))
+            report.count(len(votes), len(found.known), len(found.corrected))
+            corrected.update(found.corrected.values())
+            for row, vote in enumerate(votes):
+                stored.setdefault(found.known.setdefault(row, len(stored) + 1), vote)
+            imports.append(Import(0, place, [found.known[row] for row in range(len(votes))]))
+    _refuse_empty(reports)
+    return [vote.ballot for number, vote in stored.items() if number not in corrected], list(numbers), reports
+
+
+def import_sheets(writer: Writer, study: str, sheets: Sequence[Sheet], *, is_named: bool) -> list[ImportReport]:
+    """`is_named` is whether the user chose the study."""
+    if sheets:
+        asked = writer.setting(f"questions {study}", [""]) if Ballots(writer, study).count() else []
+        writer.set_setting(f"questions {study}", checked_questions(sheets, study, asked, is_named))
+    reports = [_import_sheet(writer, study, sheet) for sheet in sheets]
+    _refuse_empty(reports)
+    return reports
+
+
+def _refuse_empty(reports: list[ImportReport]) -> None:
+    if reports and not any(each.added or each.known or each.corrected for each in reports):
+        raise OntolensError(f"{reports[0].source} holds no answered judgment of two different images.")
+
+
+def _import_sheet(writer: Writer, study: str, sheet: Sheet) -> ImportReport:
     ballots, place = Ballots(writer, study), Place(Locator(writer.root).stored(sheet.path), sheet.suffix)
     counted_votes, imports = ballots.votes(State.COUNTED), ballots.imports()
     stored = dict(sorted((counted_votes | ballots.votes(State.CORRECTED)).items()))
@@ -37,8 +74,7 @@ def import_judgments(writer: Writer, study: str, sheet: Sheet) -> ImportReport:
         ballots.drop_imports([*found.replaced, *(each for each in gone if set(each.judgments) <= set(held))])  # Moved.
         ballots.add_import(place, held)
 
-    report.known, report.corrected = len(found.known), len(found.corrected)
-    report.added = len(fresh) - report.corrected
+    report.count(len(votes), len(found.known), len(found.corrected))
     if found.missing:
         report.notes.append(
             f"Still counted, though no longer in the file: {counted(len(found.missing), 'judgment')}"

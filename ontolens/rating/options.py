@@ -4,9 +4,13 @@ import math
 import numbers
 import re
 from collections.abc import Mapping
-from typing import TypedDict
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from ontolens.errors import OntolensError
+
+if TYPE_CHECKING:
+    from complexity.elo import EloSettings
 
 MOST_SHUFFLES = 100_000
 
@@ -54,6 +58,12 @@ def check_options(options: RateOptions) -> None:
     for name, choices in (("drawn", ("random", "chosen")), ("overlap", ("known", "new"))):
         if options.get(name) not in (None, *choices):
             raise OntolensError(f"--{name} takes {' or '.join(choices)}, not {options.get(name)!r}.")
+
+
+def elo_settings(base: "EloSettings", options: ScoreOptions) -> "EloSettings":
+    """What the options leave open is as in `base`."""
+    given, kinds = cast(dict[str, Any], options), {"k": float, "start": float, "shuffles": int, "seed": int}
+    return replace(base, **{name: kind(given[name]) for name, kind in kinds.items() if given.get(name) is not None})
 
 
 def is_study_name(name: object) -> bool:

@@ -58,7 +58,7 @@ def progress(reader: Reader, study: str, images: list[int] | None, random_share:
     """`random_share` is that of the pairs to come."""
     offered = list(reader.image_ids(images))
     everyone = Tally.of(Ballots(reader, study).ballots(), offered)
-    left_out = everyone.inconsistent(last_scoring(reader, study).get("min_consistency"))
+    left_out = everyone.inconsistent(last_scoring(reader, study).min_consistency)
     tally, places = everyone.without(left_out), everyone.images.searchsorted(offered)
     judgments, random = tally.judgments.among(places), tally.judgments.where(tally.is_random).among(places)
     linked = next(iter(judgments.groups()), np.empty(0, np.intp))

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from complexity.elo import EloSettings
-from ontolens.rating.reading import ImportReport
+from ontolens.rating.files.reading import ImportReport
 
 
 @dataclass(frozen=True)

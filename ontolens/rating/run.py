@@ -1,21 +1,25 @@
-"""A whole `rate`: reading the files, scoring, and the report. matplotlib is imported only for a report."""
+"""The `rate` operation: reading the files, scoring, and the report. matplotlib is imported only for a report."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from complexity.elo import EloSettings
 from ontolens.arguments import check_keywords, optional_path, paths
 from ontolens.cache.view import View
-from ontolens.computed import DEFAULT_STUDY, predictions_in_force
-from ontolens.errors import OntolensError, plain_errors
+from ontolens.computed import DEFAULT_STUDY
+from ontolens.errors import OntolensError, listed, plain_errors
 from ontolens.files import StrPath
-from ontolens.rating.options import JudgmentOptions, RateOptions, check_options
-from ontolens.rating.rate import checked_questions, chosen_study, rate_collection, rate_files, rate_study
+from ontolens.rating.files.questions import checked_questions, chosen_study
+from ontolens.rating.files.reading import ImportReport, Sheet, read_sheets
+from ontolens.rating.importing import import_sheets, pool_sheets
+from ontolens.rating.options import JudgmentOptions, RateOptions, check_options, elo_settings
+from ontolens.rating.rate import predictions_to_keep, rate_study, restore_predictions
 from ontolens.rating.ratings import Ratings
-from ontolens.rating.reading import Sheet, read_sheets
+from ontolens.rating.scoring import rate_tally
 from ontolens.rating.storing import Basis, store_scores
+from ontolens.rating.tally import Tally
 from ontolens.searching.conditions import used_property
-from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
 from ontolens.workspace import Workspace
 
@@ -39,7 +43,11 @@ def rate(
     with plain_errors():
         sheets, name = _opened(given, study, outputs, options)
         checked_questions(sheets, name, [], study is not None)
-        ratings = rate_files(sheets, name, options)
+        ballots, images, imports = pool_sheets(sheets)
+        settings, least = elo_settings(EloSettings(), options), options.get("min_consistency")
+        ratings = rate_tally(name, Tally.of(ballots), dict(enumerate(images)), settings, least)
+        ratings.imports = imports
+        ratings.notes += _case_notes(images)
         if any(outputs):
             from ontolens.reports.complexity_study import report_on_files
 
@@ -55,6 +63,13 @@ def rate_workspace(
     by: str | None,
     options: RateOptions,
 ) -> Ratings:
+    def scored(reader: Reader, imports: list[ImportReport]) -> tuple[Basis, Ratings]:
+        ratings = rate_study(reader, name, options)
+        ratings.imports = imports
+        if not workspace.database.is_writable:
+            ratings.notes.append("The collection is read-only, so these scores are not stored.")
+        return Basis.of(reader, name), ratings
+
     def draw(reader: Reader, ratings: Ratings) -> None:
         if any(outputs):
             from ontolens.reports.complexity_study import report_on_collection
@@ -64,31 +79,19 @@ def rate_workspace(
     with workspace.read() as view:
         sheets, name = _opened(given, study, outputs, options)
         grouping = None if by is None else used_property(view, by)
-        # The study's own is due even if it is withdrawn already, as by a run that was killed.
-        in_force, made = predictions_in_force(view.reader), view.reader.setting("predictions", {})
-        predictions = [each for each in made if each in in_force or made[each]["options"]["study"] == name]
-        basis = None if sheets else Basis.of(view.reader, name)
-        if basis:  # With nothing to import, the fit keeps no rater waiting.
-            ratings = rate_study(view.reader, name, options)
-            if not workspace.database.is_writable:
-                ratings.notes.append("The collection is read-only, so these scores are not stored.")
+        predictions = predictions_to_keep(view.reader, name)
+        if not sheets:  # With nothing to import, the fit keeps no rater waiting.
+            basis, ratings = scored(view.reader, [])
             draw(view.reader, ratings)
             if not workspace.database.is_writable:
                 return ratings
     with workspace.write("rate") as writer:
-        if sheets:
-            asked = writer.setting(f"questions {name}", [""]) if Ballots(writer, name).count() else []
-            writer.set_setting(f"questions {name}", checked_questions(sheets, name, asked, study is not None))
-        if basis and basis.holds(writer):
-            least = options.get("min_consistency")
-            ratings.notes += store_scores(writer, basis, ratings.scores, ratings.settings, least)
-        else:
-            ratings = rate_collection(writer, sheets, name, options)
+        if is_due := bool(sheets) or not basis.holds(writer):
+            basis, ratings = scored(writer, import_sheets(writer, name, sheets, is_named=study is not None))
+        ratings.notes += store_scores(writer, basis, ratings.scores, ratings.settings, options.get("min_consistency"))
+        if is_due:
             draw(writer, ratings)  # Within the write, so that a report that fails leaves nothing imported.
-    if predictions:
-        from ontolens.predicting.predict import predict_again
-
-        ratings.notes += predict_again(workspace, predictions)
+    ratings.notes += restore_predictions(workspace, predictions)
     return ratings
 
 
@@ -107,3 +110,9 @@ def _opened(
         check_places(*outputs)
     sheets = [sheet for path in given for sheet in read_sheets(path, options, study or DEFAULT_STUDY)]
     return sheets, chosen_study(sheets, study)
+
+
+def _case_notes(names: list[str]) -> list[str]:
+    spellings = {name.casefold(): name for name in names}
+    twins = [f"{name} and {spellings[name.casefold()]}" for name in names if spellings[name.casefold()] != name]
+    return [f"Taken to be different images, though only letter case differs: {listed(twins, '; ')}."] if twins else []

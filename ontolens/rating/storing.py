@@ -1,7 +1,7 @@
 """Storing scores, which may have been fitted before the write began."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Self
 
 from complexity.elo import EloSettings
 from ontolens.computed import scores_source, source_of, store, study_property
@@ -13,9 +13,24 @@ from ontolens.storage.writer import Writer
 from ontology.namespaces import SIMULATED_MARK
 
 
-def last_scoring(reader: Reader, study: str) -> dict[str, Any]:
-    """The settings and the stamp of the stored scores. Empty if there have been none."""
-    return dict(reader.setting("scored", {}).get(study, {}))
+@dataclass(frozen=True)
+class Scoring:
+    """How a study's stored scores were made."""
+
+    elo: EloSettings
+    min_consistency: float | None
+    stamp: list[int]
+    """Of the judgments that they stand on."""
+
+
+def last_scoring(reader: Reader, study: str) -> Scoring:
+    """For a study that was never scored, the defaults and no judgments."""
+    made = reader.setting("scored", {}).get(study, {})
+    return Scoring(EloSettings(**made.get("elo", {})), made.get("min_consistency"), made.get("stamp", [0, 0]))
+
+
+def is_behind(reader: Reader, study: str) -> bool:
+    return last_scoring(reader, study).stamp != Ballots(reader, study).stamp()
 
 
 def image_stamp(reader: Reader) -> tuple[int, int]:
@@ -55,7 +70,7 @@ def store_scores(
 ) -> list[str]:
     """Gives notes for the user."""
     study, scored, source = basis.study, writer.setting("scored", {}), scores_source(basis.study)
-    made = {"elo": asdict(settings), "min_consistency": min_consistency, "stamp": basis.stamp}
+    made = asdict(Scoring(settings, min_consistency, basis.stamp))
     if scored.get(study) != made:
         writer.withdraw(source_of(SourceKind.PREDICTION, study_property(study, "complexity")))
     writer.set_setting("scored", scored | {study: made})

@@ -17,8 +17,8 @@ from ontolens.rating.importing import new_token
 from ontolens.rating.ledger import current_ledger
 from ontolens.rating.options import check_options, study_name
 from ontolens.rating.progress import Progress, progress
-from ontolens.rating.rate import rate_again
-from ontolens.rating.refreshing import is_behind, refresh
+from ontolens.rating.rate import rate_again, refresh
+from ontolens.rating.storing import is_behind
 from ontolens.searching.filtering import FilterOptions, select
 from ontolens.storage.judgments import Attempt, Ballots, Vote, studies
 from ontolens.storage.reader import Reader

@@ -11,7 +11,7 @@ from studies import values_of, vote_rows, write_votes
 
 from complexity.simulation import outcomes
 from ontolens import Collection, Pair
-from ontolens.rating import ledger, refreshing, run
+from ontolens.rating import ledger, rate, run
 
 
 def strength(name):
@@ -134,7 +134,7 @@ def test_a_fit_holds_no_lock_and_allows_for_what_came_meanwhile(ripples, monkeyp
     study, changed = ripples.study(), []
     study.configure(images=["c1", "c2", "c3", "c4"])
     judge_truly(study, 6)
-    module, name = (refreshing, "scores_as_before") if through == "refresh" else (run, "rate_study")
+    module, name = (rate, "_scores_as_before") if through == "refresh" else (run, "rate_study")
     fit = getattr(module, name)
 
     def fit_and_change(*arguments):

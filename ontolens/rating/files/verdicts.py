@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from complexity.judgments import LEFT, OUTCOMES, RIGHT, SAME, WORDS
 from ontolens.errors import OntolensError, listed
-from ontolens.rating.layout import SIDES, TIES, Layout, words_of
+from ontolens.rating.files.layout import SIDES, TIES, Layout, words_of
 from ontolens.storage.records import short_name
 from ontolens.tables.literals import parse_number
 from ontolens.tables.reading import Table

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from ontolens.errors import OntolensError, counted
-from ontolens.rating.likeness import Key, Relation, allowed_by_times, relation
+from ontolens.rating.files.likeness import Key, Relation, allowed_by_times, relation
 from ontolens.storage.judgments import Import, Place, Vote
 
 

@@ -6,9 +6,17 @@ from pathlib import Path
 
 from ontolens.annotating.report import ColumnReading, column_lines
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.rating.layout import EXPORTED_ROLES, ROLES, VERDICT_ROLES, Layout, find_layout, is_complete, no_layout
+from ontolens.rating.files.layout import (
+    EXPORTED_ROLES,
+    ROLES,
+    VERDICT_ROLES,
+    Layout,
+    find_layout,
+    is_complete,
+    no_layout,
+)
+from ontolens.rating.files.verdicts import read_verdicts, truths
 from ontolens.rating.options import JudgmentOptions
-from ontolens.rating.verdicts import read_verdicts, truths
 from ontolens.storage.judgments import Vote
 from ontolens.tables.reading import Table, read_tables
 from ontology.lexicon import fold
@@ -27,6 +35,9 @@ class ImportReport:
     unanswered: int = 0
     columns: list[ColumnReading] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def count(self, judgments: int, known: int, corrected: int) -> None:
+        self.added, self.known, self.corrected = judgments - known - corrected, known, corrected
 
     def __str__(self) -> str:
         others = {
