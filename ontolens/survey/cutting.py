@@ -17,10 +17,8 @@ MAX_CHIPS = 2_000_000
 def grid(source: Source, size: ChipSize, pixel_size: float | None) -> list[Window]:
     """Row by row from the top left corner. In a waterfall, from the track outward, so that none straddles it."""
     if size.is_in_metres and not pixel_size:
-        raise OntolensError(
-            f"The pixel size of {source.path} is unknown, so it cannot be cut at {size}."
-            " Give --pixel-size, or give --chip in pixels."
-        )
+        cause = f"The pixel size of {source.path} is unknown, so it cannot be cut at {size}."
+        raise OntolensError("\n".join([f"{cause} Give --pixel-size, or give --chip in pixels.", *source.notes]))
     side = round(size.side / pixel_size if size.is_in_metres and pixel_size else size.side)
     height, width = (round(side * factor) for factor in source.stretch)
     if side < LEAST_PIXELS or height * width > MAX_PIXELS:

@@ -1,5 +1,6 @@
 """Opening any file as a source, once for all its chips."""
 
+import shlex
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,7 +32,24 @@ def _opened(path: Path, page: int, _version: object) -> Source:
     if is_survey_file(path.name):
         return ArraySource(path, page)
     directory = windowed_directory(path, page)
-    return DecodedImage(path, page) if directory is None else GeoTiff(path, directory)
+    source = DecodedImage(path, page) if directory is None else GeoTiff(path, directory)
+    if not source.georeference:
+        source.notes = [*source.notes, *_world_file_notes(path)]
+    return source
+
+
+def _world_file_notes(path: Path) -> list[str]:
+    """It is not read: it names no coordinate system, and a change to it would not show in the image's content."""
+    kind = path.suffix[1:].lower()
+    suffixes = (f".{kind[:1]}{kind[-1:]}w", f".{kind}w", ".wld")
+    beside = (path.with_suffix(each) for suffix in suffixes for each in (suffix, suffix.upper()))
+    if not (world := next(filter(Path.is_file, beside), None)):
+        return []
+    old, new = (shlex.quote(str(each)) for each in (path, path.with_name(f"{path.stem}-placed.tif")))
+    return [
+        f"The world file {world.name} is not read. For positions, make a GeoTIFF with your own EPSG code, and add that:"
+        f"\n  rio convert {old} {new}\n  rio edit-info {new} --crs EPSG:CODE"
+    ]
 
 
 def choose_layer(path: Path, wanted: str | None) -> tuple[int, list[str]]:

@@ -1,5 +1,6 @@
 """Working out where windows lie on the ground."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,21 @@ def places(source: Source, windows: Sequence[Window]) -> list[Place | None]:
     with decoding(source.path):
         starts = range(0, len(windows), _AT_ONCE)
         return [place for start in starts for place in _places(source, windows[start : start + _AT_ONCE])]
+
+
+def lies_on_other_ground(before: Place | None, after: Place | None) -> bool:
+    """Whether a corner has moved by over half a side, or the centre has, where `before` has no corners."""
+    if not (before and after):
+        return False
+    if before.lonlat and after.lonlat and after.footprint:
+        old, new = (np.array([each.lonlat, *(each.footprint or ())]) - after.lonlat for each in (before, after))
+        for points in (old, new):  # Degrees east become as long as degrees north.
+            points[:, 0] = ((points[:, 0] + 180) % 360 - 180) * math.cos(math.radians(after.lonlat[1]))
+    elif before.centre and after.corners:
+        old, new = (np.array([each.centre, *(each.corners or ())]) for each in (before, after))
+    else:
+        return False
+    return max(map(math.dist, old, new)) > min(math.dist(new[1], new[2]), math.dist(new[2], new[3])) / 2
 
 
 def _places(source: Source, windows: Sequence[Window]) -> list[Place]:

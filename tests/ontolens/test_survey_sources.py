@@ -13,15 +13,17 @@ import pytest
 import rasterio
 import scipy.io
 from helpers import refused, write
+from PIL import Image
 from rasterio.transform import Affine
 from rasterio.warp import transform
 from surveys import GRID, NORTH, TARGET, UTM, WEST, on_ground, records, save_geotiff, save_xtf, speckle, xtf_bytes
 
 from ontolens import Collection, OntolensError
 from ontolens.images.loading import read_record
-from ontolens.storage.windows import Window
+from ontolens.storage.windows import Place, Window
 from ontolens.survey import source as source_module
 from ontolens.survey.opening import open_source
+from ontolens.survey.placing import lies_on_other_ground, places
 
 
 def pixels(collection, name):
@@ -430,3 +432,28 @@ def test_the_real_recording_lies_on_its_track_and_shows_no_water_column(collecti
 def test_the_real_matlab_file_gives_its_image_and_not_its_labels(collection, real_data):
     report = collection.add(real_data / "survey-files/ImageHF-0-0_orig_seg.mat", chip=100, scale="display")
     assert report.added == 30 and "Read I of" in str(report)
+
+
+# Places
+
+
+@pytest.mark.parametrize(("image", "world"), [("m.png", "m.pgw"), ("m.tif", "m.TFW"), ("m.jpg", "m.wld")])
+def test_a_world_file_is_owned_up_to(collection, image, world):
+    Image.fromarray(speckle()).save(image)
+    write(world, f"0.25\n0\n0\n-0.25\n{WEST}\n{NORTH}\n")
+    with refused(collection, f"(?s)pixel size.*{world} is not read.*rio convert"):
+        collection.add(image, chip="10m")
+    assert f"{world} is not read" in str(collection.add(image, chip=40))
+
+
+@pytest.mark.parametrize("crs", [UTM, None])
+@pytest.mark.parametrize(("east", "north", "is_other"), [(4.5, 0, False), (0, 4.5, False), (6, 0, True), (0, 6, True)])
+def test_other_ground_lies_over_half_a_side_away(crs, east, north, is_other):
+    def place(name, grid):
+        return places(open_source(save_geotiff(name, speckle(), crs, grid)), [Window(0, 0, 40, 40)])[0]
+
+    before, after = place("a.tif", GRID), place("b.tif", Affine.translation(east, north) @ GRID)
+    assert lies_on_other_ground(before, after) == is_other
+    assert lies_on_other_ground(Place(centre=before.centre, lonlat=before.lonlat), after) == is_other
+    assert lies_on_other_ground(before, place("turned.tif", GRID @ Affine.rotation(90, (20, 20))))
+    assert not lies_on_other_ground(None, after)
