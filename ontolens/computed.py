@@ -1,5 +1,6 @@
 """Storing what ontolens computes as triples, and telling what needs computing again."""
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -19,6 +20,8 @@ from ontology.terms import Term, Triple
 DEFAULT_STUDY = "complexity"
 METRICS = Source(SourceKind.METRICS)
 
+_ENDING = re.compile(r"(Elo(Score|Low|High)|ComparisonCount|BradleyTerry|Estimate|Predicted)(Error|Unfamiliar)?\Z")
+
 
 def study_property(study: str, name: str) -> Term:
     """`name` is the default study's property, such as eloScore. Another study has its own: :beautyEloScore."""
@@ -34,6 +37,10 @@ def source_of(kind: SourceKind, main_property: Term) -> Source:
 
 def scores_source(study: str) -> Source:
     return source_of(SourceKind.SCORES, study_property(study, "eloScore"))
+
+
+def estimate_source(study: str) -> Source:
+    return source_of(SourceKind.PREDICTION, study_property(study, "complexity"))
 
 
 def store(
@@ -70,6 +77,16 @@ def definitions(methods: Mapping[Term, str]) -> Iterable[Triple]:
         yield prop, ns.METHOD, terms.text(method)
         if prop.startswith(ns.OWN, 1):
             yield from ((prop, ns.TYPE, ns.DATATYPE_PROPERTY), (prop, ns.SUBPROPERTY_OF, ns.MEASUREMENT))
+            if label := _label(prop[len(ns.OWN) + 1 : -1]):
+                yield prop, ns.LABEL, terms.text(label)
+
+
+def _label(name: str) -> str | None:
+    """Such as "search effort Elo score", for search_effortEloScore."""
+    if not (ending := _ENDING.search(name)):
+        return None
+    words = re.sub("(?=[A-Z])", " ", ending[0]).lower().replace("elo", "Elo").replace("bradley terry", "Bradley-Terry")
+    return name[: ending.start()].replace("_", " ") + words
 
 
 def outdated(reader: Reader) -> list[str]:

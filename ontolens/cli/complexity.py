@@ -1,5 +1,7 @@
 """The commands that measure, rate and predict complexity."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +11,8 @@ from ontolens.cli import options
 from ontolens.cli.options import Format, opened, pairs
 from ontolens.cli.output import exit_if_failed, print_report, warn
 from ontolens.errors import OntolensError
+
+_Step = tuple[Sequence[object], str]  # A command, and what it does.
 
 
 def measure(
@@ -30,6 +34,11 @@ def measure(
         print_report(report, format)
         warn(*[] if report.failed else opened_collection.outdated())
     exit_if_failed(report.failed)
+    _next(
+        format,
+        (["map", collection, "edgeIntensity", "map.png"], "draws a metric over a mosaic"),
+        (["serve", collection], "collects people's judgments of complexity, under Judge"),
+    )
 
 
 def rate(
@@ -85,9 +94,10 @@ def rate(
     `export --judgments` writes the raw judgments out again.
     """
     from ontolens.cli.ratings import print_ratings
+    from ontolens.computed import DEFAULT_STUDY
     from ontolens.rating.run import rate as rate_files
 
-    files = judgments or []
+    files, steps = judgments or [], list[_Step]()
     given: dict[str, Any] = {"study": study, "report": report, "figures": figures}
     given |= {"k": k, "start": start, "shuffles": shuffles, "seed": seed, "min_consistency": min_consistency}
     given |= {
@@ -98,12 +108,17 @@ def rate(
     if collection is not None and not collection.is_file():
         with opened(collection) as opened_collection:
             ratings = opened_collection.rate(*files, by=by, **given)
+            outline = opened_collection.study(ratings.study).outline()
+        if not (outline.is_predicted or outline.read_only):
+            predicting = ["predict", collection, *(["--study", outline.name] if outline.name != DEFAULT_STUDY else [])]
+            steps.append((predicting, f"gives {outline.estimate_property} to every image, judged or not"))
     elif by is not None:
         raise OntolensError("--by names a property of a collection, and none was given.")
     else:
         ratings = rate_files(*filter(None, [collection]), *files, **given)
     print_ratings(ratings, format)
     warn(*(f"Wrote {each}." for each in (report, figures) if each))
+    _next(format, *steps)
 
 
 def predict(
@@ -121,3 +136,14 @@ def predict(
         report = opened_collection.predict(from_, study=study, group=group)
     print_report(report, format)
     exit_if_failed(report.failed)
+    high = f"{report.property}>{report.shown_quartiles()[3]}"
+    _next(
+        format,
+        (["search", collection, "IMAGE", "--has", high], "searches the top quarter"),
+        (["map", collection, report.property, "map.png"], "draws it over a mosaic"),
+    )
+
+
+def _next(format: Format, *steps: _Step) -> None:
+    if steps and format == Format.TABLE:
+        warn("", "Next:", *(f"  {shlex.join(['ontolens', *map(str, words)])}  # {what}" for words, what in steps))

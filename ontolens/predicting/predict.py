@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,54 +19,90 @@ from ontolens.predicting.report import PredictReport
 from ontolens.progress import track
 from ontolens.rating.options import study_name
 from ontolens.rating.rate import tally_of
+from ontolens.rating.storing import image_stamp, last_scoring
+from ontolens.scratch import Spool
 from ontolens.searching.conditions import used_properties, used_property
 from ontolens.storage.id_arrays import every_image
+from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, SourceKind
 from ontolens.workspace import Workspace
 from ontology import namespaces as ns
 from ontology.terms import Term
 
 
+class _Task(NamedTuple):
+    study: str
+    basis: Term | None
+    """The property to learn, in place of the study's judgments."""
+    grouping: list[Term]
+    is_simulated: bool
+
+
+class _Fit(NamedTuple):
+    rows: Spool[tuple[int, list[Any]]]
+    inputs: list[int]
+    report: PredictReport
+    grounds: object
+
+
 def predict(workspace: Workspace, from_: str | None, study: str | None, group: str | None) -> PredictReport:
+    """Fits outside the write lock, so that raters can go on, and within it only if its grounds change meanwhile."""
     if from_ is not None and study is not None:
         raise OntolensError("predict learns from a --study or --from a property, and not from both.")
     study = study_name(study or DEFAULT_STUDY)
     with workspace.read() as view:
         basis = None if from_ is None else _numeric_property(view, from_)
-        grouping = used_properties(view, group)
+        task, lexicon = _Task(study, basis, used_properties(view, group), view.has_simulated), view.lexicon
         if basis is None:
             _check_judged(view, study)
-        lexicon, simulated = view.lexicon, view.has_simulated
+    if basis:
+        prop = f"<{ns.OWN}{lexicon.local_name(basis)}Predicted>"
+        method = f"Gaussian process regression of {lexicon.compact(basis)}"
+    else:
+        prop, method = study_property(study, "complexity"), f"Bradley-Terry on the study {study}, with a prior"
+    source = source_of(SourceKind.PREDICTION, prop)
+
     notes, unreadable = catch_up_with_files(workspace.database, workspace.cache)
     with workspace.read() as view:
-        Features(view.reader, workspace.cache)  # The slow part keeps no one else from writing.
-
-    prop = f"<{ns.OWN}{lexicon.local_name(basis)}Predicted>" if basis else study_property(study, "complexity")
-    source = source_of(SourceKind.PREDICTION, prop)
+        fit = _fit(view.reader, workspace.cache, task, source.name)
     with workspace.write("predict") as writer:
-        features = Features(writer, workspace.cache)
-        if not features.images:
-            raise OntolensError(listed(features.faults, "\n  "))
-        report = PredictReport(source.name, 0, features.names, failed=features.faults or unreadable, notes=notes)
-        report.simulated = simulated
-        with threadpool_limits(1):  # On many small matrices, numpy's and SciPy's threads only hinder each other.
-            if basis:
-                lesson = lessons.from_property(writer, features, basis, grouping, report)
-                method = f"Gaussian process regression of {lexicon.compact(basis)}"
-            else:
-                lesson = lessons.from_judgments(writer, features, study, grouping, report)
-                method = f"Bradley-Terry on the study {study}, with a prior"
+        if fit.grounds != _grounds(writer, task):
+            fit = _fit(writer, workspace.cache, task, source.name)
+        report = fit.report
         methods = {
-            prop: f"{method} on {', '.join(features.names)}" + ns.SIMULATED_MARK * report.simulated,
+            prop: f"{method} on {', '.join(report.features)}" + ns.SIMULATED_MARK * report.simulated,
             f"{prop[:-1]}Error>": "the standard error",
             f"{prop[:-1]}Unfamiliar>": "whether the image is far from all that were learned from",
         }
-        report.notes += store(writer, source, methods, _rows(lesson, features, report))
-        writer.record_inputs(source, lesson.inputs)
+        report.notes = [*notes, *report.notes, *store(writer, source, methods, fit.rows)]
+        report.failed = report.failed or unreadable
+        writer.record_inputs(source, fit.inputs)
         options = {"from_": basis and lexicon.compact(basis), "study": None if basis else study, "group": group}
         made = {source.name: {"properties": list(methods), "options": options}}
         writer.set_setting("predictions", writer.setting("predictions", {}) | made)
         return report
+
+
+def _fit(reader: Reader, cache: Path, task: _Task, name: str) -> _Fit:
+    features = Features(reader, cache)
+    if not features.images:
+        raise OntolensError(listed(features.faults, "\n  "))
+    report = PredictReport(name, 0, features.names, simulated=task.is_simulated, failed=features.faults)
+    with threadpool_limits(1):  # On many small matrices, numpy's and SciPy's threads only hinder each other.
+        if task.basis:
+            lesson = lessons.from_property(reader, features, task.basis, task.grouping, report)
+        else:
+            lesson = lessons.from_judgments(reader, features, task.study, task.grouping, report)
+    rows = Spool(_rows(lesson, features, report))
+    report.quartiles = np.percentile([row[0] for _, row in rows], range(0, 101, 25)).tolist()
+    return _Fit(rows, lesson.inputs, report, _grounds(reader, task))
+
+
+def _grounds(reader: Reader, task: _Task) -> object:
+    """Changes with all that would withdraw the prediction. Single votes do not, until they are scored."""
+    images = hash(tuple(map(hash, reader.each_image(reader.image_ids()))))
+    taught = lessons.numeric_values(reader, task.basis) if task.basis else last_scoring(reader, task.study)
+    return image_stamp(reader), images, taught
 
 
 def predict_again(workspace: Workspace, in_force: list[str]) -> list[str]:

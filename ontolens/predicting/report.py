@@ -1,10 +1,12 @@
 """What a `predict` did, and how far it can be trusted."""
 
+import math
 from dataclasses import dataclass, field
 
 from ontolens.errors import counted, listed
 
 _WEAK = 0.3
+_WIDE = 2000  # Points from the least to the most.
 
 
 @dataclass
@@ -15,6 +17,8 @@ class PredictReport:
     features: list[str]
     images: int = 0
     """How many got a value."""
+    quartiles: list[float] = field(default_factory=list)
+    """Of those values: the least, the three quartiles, and the most."""
     judgments: int | None = None
     groups: int = 0
     folds: int = 0
@@ -32,11 +36,19 @@ class PredictReport:
     failed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def shown_quartiles(self) -> list[str]:
+        """With the decimals that tell them apart, and as a filter takes them."""
+        span = self.quartiles[-1] - self.quartiles[0]
+        decimals = max(0, 2 - math.floor(math.log10(span or 1)))
+        return [f"{each:.{decimals}f}" for each in self.quartiles]
+
     def __str__(self) -> str:
         taught = counted(self.learned_from, "image")
         taught = f"{counted(self.judgments, 'judgment')} of {taught}" if self.judgments else taught
+        least, _, median, upper, most = self.shown_quartiles()
         lines = [
             f"Wrote {self.property} and {self.property}Error for {counted(self.images, 'image')}.",
+            f"They run from {least} to {most}. Half are above {median}, and a quarter above {upper}.",
             f"Learned from {taught}, by: {', '.join(self.features)}.",
         ]
         figures = {
@@ -55,6 +67,8 @@ class PredictReport:
             lines.append(
                 "That is weak: the images' looks tell little, and the predictions are little more than the mean."
             )
+        if self.judgments and self.quartiles[-1] - self.quartiles[0] > _WIDE:
+            lines.append("Judgments with few upsets stretch the scale far beyond Elo's. Do not reuse an Elo threshold.")
         if self.unfamiliar:
             lines.append(
                 f"Unlike any that it learned from, and marked {self.property}Unfamiliar:"

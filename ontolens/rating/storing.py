@@ -4,11 +4,10 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from complexity.elo import EloSettings
-from ontolens.computed import scores_source, source_of, store, study_property
+from ontolens.computed import estimate_source, scores_source, store, study_property
 from ontolens.rating.ratings import Score
 from ontolens.storage.judgments import Ballots
 from ontolens.storage.reader import Reader
-from ontolens.storage.records import SourceKind
 from ontolens.storage.writer import Writer
 from ontology.namespaces import SIMULATED_MARK
 
@@ -72,7 +71,7 @@ def store_scores(
     study, scored, source = basis.study, writer.setting("scored", {}), scores_source(basis.study)
     made = asdict(Scoring(settings, min_consistency, basis.stamp))
     if scored.get(study) != made:
-        writer.withdraw(source_of(SourceKind.PREDICTION, study_property(study, "complexity")))
+        writer.withdraw(estimate_source(study))
     writer.set_setting("scored", scored | {study: made})
     whose = f"the study {study}"
     whose += f", less raters of self-consistency under {min_consistency:g}" if min_consistency is not None else ""

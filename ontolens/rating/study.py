@@ -11,6 +11,7 @@ import numpy as np
 from complexity.judgments import OUTCOMES
 from complexity.pairs import MOST_CANDIDATES, Draw, Drawn, PairRules, spread_out
 from ontolens.arguments import check_keywords, texts
+from ontolens.computed import estimate_source, scores_source
 from ontolens.errors import OntolensError, counted
 from ontolens.names import Names
 from ontolens.rating.importing import new_token
@@ -57,6 +58,11 @@ class Outline:
     simulated_images: bool
     simulated_raters: bool
     read_only: bool
+    score_property: str
+    """Such as ol:eloScore, for the judged images."""
+    estimate_property: str
+    """Such as ol:complexity, which `predict` gives to every image."""
+    is_predicted: bool
 
 
 class ConflictingVerdictError(OntolensError):
@@ -104,6 +110,8 @@ class Study:
         with self._workspace.read() as view:
             setting = self._setting(view.reader)
             simulated_images, simulated_raters = view.has_simulated, Ballots(view.reader, self.name).has_simulated()
+            estimate = estimate_source(self.name)
+            is_predicted = view.reader.is_in_force(estimate)
         return Outline(
             name=self.name,
             question=self.question,
@@ -115,6 +123,9 @@ class Study:
             simulated_images=simulated_images,
             simulated_raters=simulated_raters,
             read_only=self.is_read_only,
+            score_property=scores_source(self.name).name,
+            estimate_property=estimate.name,
+            is_predicted=is_predicted,
         )
 
     def configure(

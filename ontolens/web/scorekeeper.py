@@ -9,7 +9,6 @@ from fastapi import HTTPException
 
 from ontolens.collection import Collection
 from ontolens.errors import OntolensError
-from ontolens.rating.study import Study
 from ontolens.web.site import Site
 from ontolens.web.study_worker import StudyWorker
 
@@ -54,7 +53,7 @@ class Scorekeeper:
 
     async def _refresh(self, worker: StudyWorker, study: str) -> None:
         try:
-            await worker.run(study, Study.refresh)
+            await worker.run(lambda collection: collection.study(study).refresh())
             self.faults.pop(study, None)
         except Exception as error:  # One study's failure must not end the refreshing of all.
             self.faults[study] = error.detail if isinstance(error, HTTPException) else str(error)

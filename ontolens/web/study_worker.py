@@ -12,7 +12,6 @@ from fastapi import HTTPException
 
 from ontolens.collection import Collection
 from ontolens.processes import follow_parent
-from ontolens.rating.study import Study
 
 _Result = TypeVar("_Result")
 
@@ -25,16 +24,17 @@ class StudyWorker:
         self._turn = asyncio.Lock()
         self._pool: loky.ProcessPoolExecutor | None = None
 
-    async def run(self, study: str, method: Callable[[Study], _Result]) -> _Result:
+    async def run(self, call: Callable[[Collection], _Result]) -> _Result:
+        """`call` may be a lambda, which loky can send."""
         async with self._turn:
             self._pool = self._pool or loky.ProcessPoolExecutor(
                 1, initializer=_start, initargs=[os.getpid()], env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
             )
             try:
                 # Shielded, since loky cannot shut down with a cancelled call in its queue.
-                call = asyncio.wrap_future(self._pool.submit(_call, self._path, study, method))
-                call.add_done_callback(asyncio.Future.exception)  # No one awaits a call that a shutdown cut short.
-                result: _Result = await asyncio.shield(call)
+                future = asyncio.wrap_future(self._pool.submit(_call, self._path, call))
+                future.add_done_callback(asyncio.Future.exception)  # No one awaits a call that a shutdown cut short.
+                result: _Result = await asyncio.shield(future)
             except BrokenExecutor as error:
                 self.close()
                 raise HTTPException(503, "The process that fits scores died, perhaps for lack of memory.") from error
@@ -46,9 +46,9 @@ class StudyWorker:
             self._pool = None
 
 
-def _call(path: Path, study: str, method: Callable[[Study], _Result]) -> _Result:
+def _call(path: Path, call: Callable[[Collection], _Result]) -> _Result:
     with Collection(path, names_only=True) as collection:
-        return method(collection.study(study))
+        return call(collection)
 
 
 def _start(server: int) -> None:

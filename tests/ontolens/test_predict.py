@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from studies import values_of, vote_rows, write_votes
 
 from complexity.correlation import spearman
 from ontolens import Collection
+from ontolens.predicting import predict
 
 
 def in_order(values):
@@ -174,3 +176,44 @@ def test_refusals(ripples, arguments, message):
 def test_too_few_examples(points):
     with refused(points, "10 images or more, and there are 5"):
         points.predict("depth")
+
+
+@pytest.mark.parametrize(
+    ("from_", "change", "fits", "images"),
+    [
+        (None, lambda other: other.study().judge(other.study().next_pair(), "left", simulated=True), 1, 30),
+        (None, lambda other: other.edit("c1", {"site": "Z"}), 1, 30),
+        (None, lambda other: other.rate(k=16), 2, 30),
+        (None, lambda other: other.remove("c2"), 2, 29),
+        (None, lambda other: other.add("chips/c2.png", pixel_size=0.3), 2, 30),
+        ("strength", lambda other: other.edit("c1", {"strength": 5}), 2, 30),
+    ],
+)
+def test_others_write_during_a_fit_which_is_repeated_if_its_grounds_change(
+    judged, monkeypatch, from_, change, fits, images
+):
+    fit, made = predict._fit, []
+
+    def interrupted(*given):
+        made.append(fit(*given))
+        if len(made) == 1:
+            with Collection("collection") as other:
+                change(other)
+        return made[-1]
+
+    monkeypatch.setattr(predict, "_fit", interrupted)
+    report = judged.predict(from_)
+    assert (len(made), report.images, len(values_of(judged, report.property))) == (fits, images, images)
+
+
+def test_each_command_names_the_next_one(ripples, cli):
+    def next_step(*arguments):
+        return shlex.split(cli(*arguments).err.partition("Next:\n")[2].partition("\n")[0], comments=True)[1:]
+
+    rating = ["rate", "collection", "--judgments", write_votes("votes.csv", vote_rows(range(30), 200))]
+    predicting = next_step(*rating, "--study", "search effort")
+    searching = [each.replace("IMAGE", "c0") for each in next_step(*predicting)]
+    assert json.loads(cli(*searching, "--format", "json").out)["candidates"] in (7, 8)  # A quarter of 30.
+    assert next_step(*rating, "--study", "search effort") == []
+    labels = {row["label"] for row in ripples.sparql("SELECT * { [] ol:method [] ; rdfs:label ?label }")}
+    assert {f"search effort {each}" for each in ("Elo score", "Bradley-Terry error", "estimate unfamiliar")} <= labels

@@ -1,5 +1,6 @@
 """The owner's routes and pages."""
 
+import re
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -39,6 +40,8 @@ def test_creating_and_changing_a_study(serve, ripples):
         answer = client.post("/api/studies", json=settings)
         assert (answer.status_code, message in answer.json()["detail"]) == (status, True), answer.text
     assert client.patch("/api/studies/new", json={}).status_code == client.get("/studies/new").status_code == 404
+    early = client.post("/api/studies/search_effort/prediction")
+    assert (early.status_code, "has no judgments" in early.json()["detail"]) == (400, True)
     assert client.get("/api/studies").json() == before
 
 
@@ -79,6 +82,13 @@ def test_from_a_search_to_a_finished_study(serve, page, ripples):
     expect(page.locator("#raters tbody tr")).to_have_count(2)
     expect(page.locator("#ends img")).to_have_count(12)
     assert ripples.study("search effort").question == "Which is harder?"
+
+    expect(page.locator("#by-estimate")).to_be_hidden()
+    page.get_by_role("button", name="Predict for every image").click()
+    expect(page.locator("#predicted")).to_contain_text(":search_effortEstimateError for 30 images", timeout=30_000)
+    page.get_by_role("link", name="Browse by estimate").click()
+    expect(page.get_by_label("Sort").locator(":checked")).to_have_text("Sort by search effort estimate")
+    expect(page.locator(".tile").first).to_contain_text(re.compile(r"c2\d"))
 
 
 def test_the_form_offers_the_default_name_until_it_is_taken(ripples, serve, page):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from ontolens.collection import Collection
 from ontolens.errors import OntolensError
+from ontolens.predicting.report import PredictReport
 from ontolens.rating.progress import Progress
 from ontolens.rating.study import Outline, Study
 from ontolens.web.judging_desk import TheDesk, existing
@@ -56,9 +57,17 @@ class StudyState:
     scores_fault: str | None
 
 
+@dataclass(frozen=True)
+class Predicted:
+    summary: list[str]
+    """What was written, and how far it can be trusted."""
+    failed: list[str]
+    """Why each unreadable file was left out."""
+
+
 @router.get("/studies", include_in_schema=False)
 async def studies_page(site: TheSite) -> HTMLResponse:
-    return page("studies.html", site=site, studies=await list_studies(site))
+    return page("studies.html", site=site, studies=await list_studies(site), images=await site.reading.run(len))
 
 
 @router.get("/studies/{study}", include_in_schema=False)
@@ -119,7 +128,20 @@ async def study_state(study: str, request: Request, site: TheSite, desk: TheDesk
 async def study_progress(study: str, site: TheSite, desk: TheDesk) -> Progress:
     """How reliable the ranking is, how many more judgments it needs, its two ends, and the raters."""
     name = await site.reading.run(lambda collection: existing(collection, study).name)
-    return await desk.analyst.run(name, Study.progress)
+    return await desk.analyst.run(lambda collection: collection.study(name).progress())
+
+
+@router.post("/api/studies/{study}/prediction")
+async def predict_study(study: str, site: TheSite, desk: TheDesk) -> Predicted:
+    """Estimate the score of every image, judged or not, as `ontolens predict` does. It then follows new judgments."""
+    name = await site.reading.run(lambda collection: existing(collection, study).name)
+    report = await desk.analyst.run(lambda collection: _predict(collection, name))
+    return Predicted(str(report).splitlines(), report.failed)
+
+
+def _predict(collection: Collection, study: str) -> PredictReport:
+    collection.study(study).refresh()  # First, since new scores would withdraw the prediction.
+    return collection.predict(study=study)
 
 
 async def _chosen(site: Site, study: str, images: StudyImages) -> list[str] | None:

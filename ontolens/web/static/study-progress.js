@@ -3,6 +3,7 @@
 import { $, count, counted, el, fill, imagePage, thumbnail } from "./base.js";
 
 const rough = (number) => count(Number(number.toPrecision(2)));
+const shortName = (name) => name.match(/@\d+,\d+$/)?.[0] ?? name.split("/").at(-1); // A mosaic's chips all begin alike.
 const correlation = (value) => (value === null ? "–" : value.toFixed(2));
 
 export function showProgress(progress) {
@@ -60,7 +61,7 @@ function method({ random_judgments }) {
 function ends({ top, bottom }) {
   const tile = ({ name, rank, judgments }) => {
     const link = { href: imagePage(name), title: `${name}\n${counted(judgments, "judgment")}` };
-    return el("a", link, el("img", { src: thumbnail(name), alt: "" }), el("b", {}, count(rank)), " ", name.split("/").at(-1));
+    return el("a", link, el("img", { src: thumbnail(name), alt: "" }), el("b", {}, count(rank)), " ", shortName(name));
   };
   return [
     [el("h2", {}, "Highest"), el("div.strip", {}, top.map(tile))],

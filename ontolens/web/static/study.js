@@ -3,6 +3,7 @@
 import { $, Refusal, api, counted, el, fill, toast } from "./base.js";
 import { onSave, setFields } from "./study-form.js";
 import { showProgress } from "./study-progress.js";
+import { onPredict, showUses } from "./study-use.js";
 
 const POLL_MS = 3000;
 const MOST_NAMED = 5;
@@ -36,6 +37,7 @@ function showSettings({ question, choice, random_share, repeat_share, read_only 
 async function update() {
   const state = await api(path);
   showState(state);
+  showUses(state);
   if (!hasSettings) showSettings(state.outline);
   if (fitted === JSON.stringify(state)) return;
   showProgress(await api(`${path}/progress`));
@@ -68,4 +70,5 @@ onSave(async (settings) => {
   await update();
 });
 
+onPredict(path, update);
 follow();
