@@ -14,11 +14,16 @@ from ontolens.storage.windows import without_chip_mark
 from ontology.lexicon import did_you_mean
 
 
+class UnknownImageError(OntolensError):
+    """The text means no image in the collection."""
+
+
 class Names:
     """Paths are taken relative to `base`; with None, all text is a name.
 
     A whole name normally wins over longer names that end in it. A table's author has not seen our
     names, so for a table give `preferred`: the images that win instead, such as those being added.
+    Its cells may also keep the extension that a file had before it was converted.
     """
 
     def __init__(self, reader: Reader, base: Path | None, preferred: BitMap | None = None) -> None:
@@ -79,6 +84,8 @@ class Names:
         if not found and "/" in text:  # More of the path than the name holds.
             same_stem = self._reader.images_ending(stem.rpartition("/")[2])
             found = [each for each in same_stem if _ends_with(_whole_path(each), text)]
+        if not (found or exact) and stem != text and self._preferred is not None:
+            found = self._reader.images_ending(stem)
         found = [each for each in found if is_as_typed(text, each)] or found or ([exact] if exact else [])
         return [each for each in found if each.id in (self._preferred or ())] or found
 
@@ -90,12 +97,15 @@ class Names:
         if found:
             raise _ambiguous(text, [each.name for each in found])
         if self.file(text):
-            raise OntolensError(f"{text!r} is a file that is not in the collection. Add it first.")
+            raise UnknownImageError(f"{text!r} is a file that is not in the collection. Add it first.")
         if chips := self._chips_of_source(text):
             return chips
+        if self._base and text and os.path.isdir(os.path.join(self._base, text)):  # noqa: PTH112, PTH118
+            raise UnknownImageError(f"{text!r} is a folder. Name its images, as in {text.rstrip('/')}/*.png.")
         stem = short_name(text)
         near = [short_name(name) for name in self._reader.names_near(stem, 50)]
-        raise OntolensError(f"{text!r} names no file, and no image in the collection.{did_you_mean(stem, near)}")
+        nothing = "no image" if self._base is None else "no file, and no image"
+        raise UnknownImageError(f"{text!r} names {nothing} in the collection.{did_you_mean(stem, near)}")
 
     def all_images(self, texts: Iterable[str]) -> list[ImageRecord]:
         """Each once."""

@@ -22,6 +22,8 @@ class Suggestion:
     is_accepted: bool = False
     doubt: float | None = None
     """For an annotation that looks wrong: the confidence that the nearest value is better than it."""
+    is_outside: bool = False
+    """The image is not in the collection, so nothing can be stored for it."""
 
     @property
     def is_unlike(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from shlex import quote
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ontolens.errors import OntolensError, counted, listed
 from ontolens.grouping import linked, look_alikes
 from ontolens.labels import annotated, labels_of
 from ontolens.learning.fitting import MOST_EXAMPLES
+from ontolens.names import Names
 from ontolens.progress import track
 from ontolens.sampling import drawn
 from ontolens.searching.conditions import Columns, used_properties, used_property
@@ -22,6 +24,7 @@ from ontolens.storage.records import ImageRecord
 from ontolens.suggesting.accepting import Accepted, accept
 from ontolens.suggesting.fits import Examples, fits_of
 from ontolens.suggesting.results import Suggestion, Suggestions
+from ontolens.suggesting.specimens import specimen_property
 from ontolens.survey.overlaps import overlapping, thinned
 from ontolens.workspace import Workspace
 from ontology.terms import Term
@@ -70,6 +73,8 @@ def suggest(workspace: Workspace, request: Request) -> Suggestions:
 
 
 def _property(view: View, words: str) -> Term:
+    if Names(view.reader, view.reader.base).file(words) and not view.lexicon.any_property(words):
+        raise OntolensError(f"Say what to suggest before the images, as in: suggest COLL species {quote(words)}")
     prop = used_property(view, words)
     name, column = view.lexicon.heading(prop), view.column(prop)
     if view.lexicon.is_computed(prop):
@@ -124,9 +129,13 @@ class _Guesser:
         every = chain(self._vectors, rest)
         copies = look_alikes(reader, view.cache, self._images[: self._count])
         overlaps = overlapping(self._images[: self._count])  # Nothing is scored on the others.
-        self._groups = linked(
-            self._images, every, labels_of(reader, lexicon, group, ids), copies, overlaps, self._notes
-        )
+        shared = labels_of(reader, lexicon, group, ids)
+        shared.is_complete[np.array(ids) < 0] = True  # An outside image has no group to lack.
+        self._groups = linked(self._images, every, shared, copies, overlaps, self._notes)
+        if not group and (specimen := specimen_property(view)) not in (None, self._labels.heading):
+            self._notes.append(
+                f"Images of one specimen flatter the accuracy and the confidence. Give --group {quote(str(specimen))}."
+            )
 
     def _check(self, is_filtered: bool) -> None:
         heading, sizes = self._labels.heading, np.bincount(self._labels.classes[: self._count])
@@ -185,6 +194,7 @@ class _Guesser:
                 nearest,
                 [self._images[each].name for each in guesses.neighbours[row] if each >= 0],
                 labels.names[labels.classes[row]] if labels.is_complete[row] else None,
+                is_outside=self._images[row].id < 0,
             )
 
         doubt = calibration.confidence(held_out.margins_over_given) * lists_doubts

@@ -1,15 +1,19 @@
 """A collection as a server holds it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
+from ontolens.annotating.undoing import Undo, edit_undoably, undo_edit
 from ontolens.browsing.listing import BrowseOptions, listing_table
 from ontolens.cache.view import SharedColumns
 from ontolens.collection import Collection
 from ontolens.mapping.locating import Located, locate, source_png
+from ontolens.names import Names
 from ontolens.searching.asking import Asker
+from ontolens.searching.conditions import find_property
+from ontolens.suggesting.specimens import specimen_property
 from ontolens.summary import Holdings, holdings
 from ontolens.tables.writing import Rows
 from ontology.sparql.engine import Limits
@@ -32,9 +36,22 @@ class ServedCollection(Collection):
         self._workspace.engine.limits = QUERY_LIMITS
         self._workspace.shared_columns = _columns
 
+    def edit_undoably(self, names: list[str], values: Mapping[str, object]) -> Undo:
+        with self._workspace.write("edit") as writer:
+            return edit_undoably(writer, Names(writer, None).all_images(names), values)
+
+    def undo(self, edit: Undo) -> int:
+        with self._workspace.write("edit") as writer:
+            return undo_edit(writer, edit)
+
     def simulated_scores(self) -> list[str]:
         with self._workspace.read() as view:
             return list(view.simulated_scores)
+
+    def specimen_property(self, unless: str) -> str | None:
+        with self._workspace.read() as view:
+            found = specimen_property(view)
+            return None if found == view.lexicon.heading(find_property(view, unless)) else found
 
     def holdings(self) -> Holdings:
         with self._workspace.read() as view:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from ontolens.annotating.undoing import Undo
 from ontolens.collection import Collection
 from ontolens.web.keys import Keys
 from ontolens.web.lanes import Lane
@@ -20,6 +21,8 @@ class Site:
         self.needs_token = needs_token
         self.timeout = timeout
         self.keys = Keys(self.path, renew=new_token)
+        self.undos: dict[str, Undo] = {}
+        """Of the last edits, oldest first."""
         self.resources = ExitStack()
         self._lanes: list[Lane] = []
         self.reading = self._lane("searches", 4, 500)

@@ -6,7 +6,6 @@ _CELL = r"^annotations, row \d+, column (?P<column>.+?): "
 _REWORDINGS = [
     (re.compile(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
-        (r" names no file, and no image in the collection\.", " names no image in the collection."),
         (
             rf"{_CELL}(?P<cell>.+) is not a number, in a column of numbers\. Correct the cell.*",
             r"\g<column> holds numbers, written as in 12.5, and \g<cell> is not one.",

@@ -88,7 +88,7 @@ def test_an_edit_takes_names_or_the_filter(points, serve):
     client.patch("/api/annotations", json={"images": ["p0", "p1"], "values": {"depth": ["7"], "view": []}})
     assert points.names(has="depth<8") == ["p0", "p1"] and points.names(has="view=ventral") == ["p3"]
     edited = client.patch("/api/annotations?pick=view=", json={"images": "filtered", "values": {"site": ["North"]}})
-    assert edited.json() == {"images": 3} and points.names(has="site=North") == ["p0", "p1", "p4"]
+    assert edited.json()["images"] == 3 and points.names(has="site=North") == ["p0", "p1", "p4"]
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,26 @@ def test_a_suggestion_is_stored_only_when_accepted(ripples, serve):
     (kind,) = (each for each in ripples.details("c28").annotations if each.term == "ol:bottomType")
     assert kind.values[0].is_suggested
     assert client.post("/api/suggestion", json=accept | {"image": "c1"}).status_code == 409
+
+
+def test_a_suggestion_holds_out_whole_specimens(collection, serve):
+    kinds = {"species": list("ab") * 10, "Specimen no.": [f"s{n % 10}" for n in range(20)]}
+    collection.add_vectors([f"p{n}" for n in range(20)], [[n % 2, n / 100] for n in range(20)], kinds)
+    client = serve(collection)
+    found = client.get("/api/suggestion?like=p0&property=species").json()
+    assert found["group"] == "Specimen no." and "p10" not in found["suggestion"]["neighbours"]
+    assert "Give --group 'Specimen no.'." in collection.suggest("species", "p0").notes[-1]
+
+
+def test_an_edit_is_undone_once_and_only_while_it_is_kept(points, serve, monkeypatch):
+    monkeypatch.setattr("ontolens.web.routes.images.MOST_UNDOS", 2)
+    client = serve(points)
+    edits = [
+        client.patch("/api/annotations", json={"images": ["p0"], "values": {"depth": [depth]}}).json()["edit"]
+        for depth in "123"
+    ]
+    assert [client.delete(f"/api/edits/{edits[n]}").status_code for n in (2, 2, 1, 0)] == [200, 404, 200, 404]
+    assert points.annotations("p0")["depth"] == 1
 
 
 def test_changes_from_the_command_line_show_without_a_restart(chips, serve, cli):

@@ -30,8 +30,10 @@ def test_search_by_upload_and_by_drop(ripples, page, visit):
     chooser.value.set_files("mine.png")
     expect_tiles(page, nearest(ripples, "mine.png"))
     expect(page.locator(".query h2")).to_have_text("mine.png")
+    page.get_by_label("Suggest a value").select_option("ol:bottomType")
     page.reload()
     expect_tiles(page, nearest(ripples, "mine.png"))
+    expect(page.locator(".suggestion b")).to_have_text("Ripples")  # The choice is in the address too.
 
     Path("other.png").write_bytes(Path("chips/c2.png").read_bytes())
     files = page.evaluate_handle(
@@ -143,6 +145,9 @@ def test_the_grid_grows_and_several_images_are_annotated_at_once(collection, pag
     page.get_by_role("button", name="Select all 200").click()
     annotate("depth", "12.5", 200)
     assert collection.names(has="depth>12") == collection.names(has="site=A")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#toasts")).to_have_text("Undid the edit of 200 images.")
+    assert collection.annotations("p2") == {"site": "A", "bottomType": "Fine ripples"}
 
 
 def test_the_image_page_edits_zooms_and_accepts(ripples, page, visit):

@@ -1,8 +1,10 @@
 """The image page, an image's pictures, and changing annotations."""
 
 import hashlib
+import secrets
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, HTTPException, Query
 from fastapi.responses import HTMLResponse, Response
@@ -13,10 +15,12 @@ from ontolens.browsing.details import Details
 from ontolens.browsing.offers import Offer
 from ontolens.collection import Collection
 from ontolens.images.thumbnails import SIDE
-from ontolens.suggesting.results import Suggestion, Suggestions
+from ontolens.suggesting.results import Suggestion
 from ontolens.web.downloads import PngResponse
 from ontolens.web.filters import PixelSize, QueryImage, TheFilter
+from ontolens.web.limits import MOST_UNDOS
 from ontolens.web.pages import page
+from ontolens.web.served import ServedCollection
 from ontolens.web.site import Site, TheSite
 
 LARGEST_SIDE = 4096
@@ -43,6 +47,13 @@ class Acceptance(BaseModel):
 @dataclass(frozen=True)
 class Edited:
     images: int
+    edit: str
+    """For taking it back."""
+
+
+@dataclass(frozen=True)
+class Undone:
+    images: int
 
 
 @dataclass(frozen=True)
@@ -50,13 +61,10 @@ class Suggested:
     suggestion: Suggestion
     examples: int
     accuracy: float
+    group: str | None
+    """The property that names specimens, whose images were held out together."""
     is_simulated: bool
     notes: list[str]
-
-    @classmethod
-    def of(cls, found: Suggestions, name: str) -> "Suggested":
-        only = replace(found.suggestions[0], name=name)
-        return cls(only, found.examples, found.accuracy, found.is_simulated, found.notes)
 
 
 @router.get("/image", include_in_schema=False)
@@ -105,8 +113,21 @@ async def edit(site: TheSite, body: Edit, filter: TheFilter) -> Edited:
     if names == "filtered":
         names = await filter.run(lambda collection: collection.names(**filter.of(collection)))
     values = {prop: list(map(Typed, each)) for prop, each in body.values.items()}
-    await site.writing.run(lambda collection: collection.edit(names, values))
-    return Edited(len(set(names)))
+    edited = Edited(len(set(names)), secrets.token_hex(8))
+    site.undos[edited.edit] = await site.writing.run(lambda collection: collection.edit_undoably(names, values))
+    for old in list(site.undos)[:-MOST_UNDOS]:
+        del site.undos[old]
+    return edited
+
+
+@router.delete("/api/edits/{edit}")
+async def undo(site: TheSite, edit: str) -> Undone:
+    """Take back one of this server's last edits. Values that have been edited again since stay."""
+    if (kept := site.undos.get(edit)) is None:
+        raise HTTPException(404, f"That edit cannot be undone: the server keeps its last {MOST_UNDOS} while it runs.")
+    undone = Undone(await site.writing.run(lambda collection: collection.undo(kept)))
+    site.undos.pop(edit, None)
+    return undone
 
 
 @router.get("/api/suggestion")
@@ -115,19 +136,27 @@ async def suggestion(
 ) -> Suggested:
     """A value proposed from the nearest annotated images that pass the filter. Nothing is stored."""
 
-    def suggest(collection: Collection) -> Suggestions:
-        return collection.suggest(property, [image], pixel_size=pixel_size, **filter.of(collection))
+    def suggest(collection: ServedCollection) -> Suggested:
+        return _suggested(collection, property, image, pixel_size=pixel_size, **filter.of(collection))
 
-    found = await site.computing.run(suggest, filter.request)
-    return Suggested.of(found, found.suggestions[0].name if isinstance(image, str) else image.name)
+    return await site.computing.run(suggest, filter.request)
 
 
 @router.post("/api/suggestion")
 async def accept(site: TheSite, body: Acceptance) -> Suggested:
     """Store a suggestion, marked as one, for an image that has no value."""
     found = await site.computing.run(
-        lambda collection: collection.suggest(body.property, body.image, accept=body.least)
+        lambda collection: _suggested(collection, body.property, body.image, accept=body.least)
     )
-    if not found.suggestions[0].is_accepted:
+    if not found.suggestion.is_accepted:
         raise HTTPException(409, "Nothing was stored: the image has a value by now, or the suggestion is less sure.")
-    return Suggested.of(found, found.suggestions[0].name)
+    return found
+
+
+def _suggested(collection: ServedCollection, prop: str, image: str | Path, **options: Any) -> Suggested:
+    """An upload goes by its own name, and not by its path on the server."""
+    group = collection.specimen_property(unless=prop)
+    found = collection.suggest(prop, [image], group=group, **options)
+    (only,) = found.suggestions
+    only = only if isinstance(image, str) else replace(only, name=image.name)
+    return Suggested(only, found.examples, found.accuracy, group, found.is_simulated, found.notes)

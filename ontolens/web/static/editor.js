@@ -1,5 +1,22 @@
-// The dialog in which a property gets new values.
-import { api, el, fill } from "./base.js";
+// The dialog in which a property gets new values, and the notice that takes them back.
+import { $, address, api, counted, el, fill, toast } from "./base.js";
+
+/** `images` are names, or "filtered" for all that pass `filter`. The page hears of it by an "edited" event. */
+export async function storeEdit(images, values, filter = {}) {
+  const done = await api(address("/api/annotations", filter), { method: "PATCH", json: { images, values } });
+  async function undo({ target }) {
+    target.disabled = true;
+    const undone = await api(`/api/edits/${done.edit}`, { method: "DELETE" }).finally(() => (target.disabled = false));
+    notice.remove();
+    toast(undone.images ? `Undid the edit of ${counted(undone.images, "image")}.` : "There was nothing to undo.");
+    dispatchEvent(new Event("edited"));
+  }
+  const close = el("button", { "aria-label": "Dismiss", onclick: () => notice.remove() }, "×");
+  const notice = el("p.row.undo", {}, `Annotated ${counted(done.images, "image")}.`, el("button", { onclick: undo }, "Undo"), close);
+  $("#toasts .undo")?.remove();
+  $("#toasts").append(notice);
+  dispatchEvent(new Event("edited"));
+}
 
 const same = (one, other) => one.trim().toLowerCase() === other.trim().toLowerCase();
 

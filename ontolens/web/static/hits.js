@@ -21,7 +21,7 @@ export async function findHits(view, signal) {
   const [marks, details, offers, main, ...models] = await Promise.all([
     get("/api/marks", queryOf(view)),
     view.like && get("/api/image", { name: view.like }),
-    view.upload && get("/api/properties"),
+    get("/api/properties"),
     ranking("Model 3: learned", { ...filterOf(view), plain: !view.compare && view.plain }),
     ...(view.compare ? [ranking("Model 1: no filter", { plain: true }), ranking("Model 2: filter", { ...filterOf(view), plain: true })] : []),
   ]);
@@ -40,11 +40,12 @@ function ownValues(view, details, { facets, images }) {
   ));
 }
 
-function queryCard(view, { query, details, offers, rankings }, { facets, hasFiles, images }) {
+function queryCard(view, { query, details, offers, rankings }, { facets, hasFiles, images, signal }) {
   const source = view.like ? thumbnail(query) : `/api/uploads/${encodeURIComponent(view.upload)}/thumbnail`;
   const toggle = (name, label, title) => el("button", { "aria-pressed": String(Boolean(view[name])), title, onclick: () => go({ [name]: view[name] ? "" : "true" }) }, label);
   const counts = [...new Set([...COUNTS, view.k || "10"])].map((k) => el("option", { value: k, selected: k === (view.k || "10") }, `Top ${k}`));
   const pixelSize = el("input", { type: "number", step: "any", min: 0, value: view.pixel_size, placeholder: "as the rest", onchange: ({ target }) => go({ pixel_size: target.value }) });
+  const suggest = (property) => suggestion({ property, ...queryOf(view), pixel_size: view.pixel_size, ...filterOf(view) }, { hasFiles, signal });
   const isSimulated = details && details.annotations.some(({ term, values }) => term === "ol:simulated" && values[0].fact.value === true);
   return el(
     "section.card.query",
@@ -63,7 +64,7 @@ function queryCard(view, { query, details, offers, rankings }, { facets, hasFile
         !view.compare && (view.plain || rankings[0].learned_by.length > 0) && toggle("plain", "Plain distance", "Pass over the learned distance"),
         view.upload && facets.some(({ term }) => term === "ol:pixelSize") && el("label.row.small.muted", {}, "Pixel size in metres", pixelSize),
       ),
-      view.upload && suggestionMenu(offers, (property) => suggestion({ property, upload: view.upload, pixel_size: view.pixel_size, ...filterOf(view) }, {})),
+      suggestionMenu(offers, suggest, { chosen: view.suggest, onchoose: (term) => go({ suggest: term }) }),
     ),
   );
 }
@@ -99,7 +100,7 @@ export function drawHits(view, found, context) {
         el("a.button", { href: address("/api/search.csv", asked), download: true }, "CSV"),
       ),
       el("div.tiles", {}, hits.map((hit) =>
-        tile(hit, { ...context, href: link({ ...NO_QUERY, like: hit.name }), title: "Search with this one", corner: tickBox(hit.name), footer: marks.buttons(hit.name) }),
+        tile(hit, { ...context, mostLines: view.compare ? 3 : 6, href: link({ ...NO_QUERY, like: hit.name }), title: "Search with this one", corner: tickBox(hit.name), footer: marks.buttons(hit.name) }),
       )),
     );
   const rankings = el(view.compare ? "div.rankings.compared" : "div.rankings", {}, found.rankings.map(column));

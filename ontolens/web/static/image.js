@@ -1,6 +1,6 @@
 // The page of one image.
 import { $, address, api, el, fill, imagePage, shown, toast } from "./base.js";
-import { editDialog } from "./editor.js";
+import { editDialog, storeEdit } from "./editor.js";
 import { coordinates, isPosition, locate, locator } from "./locator.js";
 import { suggestion, suggestionMenu } from "./suggestions.js";
 import { tile } from "./tiles.js";
@@ -25,10 +25,7 @@ function drawAnnotations({ annotations, pixel_size }) {
       title: "Edit annotations",
       property,
       valuesOf: (term) => (annotations.find((each) => each.term === term)?.values ?? []).filter(({ fact }) => !fact.inferred).map(({ key, fact }) => ({ key, label: String(fact.value) })),
-      async save(values) {
-        await api("/api/annotations", { method: "PATCH", json: { images: [name], values } });
-        draw();
-      },
+      save: (values) => storeEdit([name], values),
     });
   const value = (term, statement) => {
     const { key, fact } = statement;
@@ -117,4 +114,5 @@ async function draw() {
 $("#find-similar").href = address("/", { like: name });
 if (hasFiles) zoomable($("#viewer"), address("/api/picture", { name }));
 if (hasFiles) locate([name]).then(drawLocation);
+addEventListener("edited", draw);
 draw();

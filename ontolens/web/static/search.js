@@ -11,9 +11,9 @@ const editor = $("#sparql textarea");
 let pending = new AbortController();
 let status = api("/api/status");
 
-/** The annotations to show under a picture: those that are sorted or filtered on, and then the most telling. */
+/** The annotations to show under a picture: those that are sorted by, suggested or filtered on, and then the most telling. */
 function linesFor(view, facets) {
-  const wanted = [view.sort, ...[...view.span, ...view.pick].map((each) => parts(each)[0])];
+  const wanted = [view.sort, view.suggest, ...[...view.span, ...view.pick].map((each) => parts(each)[0])];
   const named = wanted.map((term) => facets.find((each) => each.term === term)).filter(Boolean);
   const dullness = (facet) => (isUniform(facet) ? 2 : facet.range ? 1 : 0);
   const others = facets.filter((each) => !each.is_computed && !each.unlisted).sort((a, b) => dullness(a) - dullness(b));

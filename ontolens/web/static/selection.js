@@ -1,6 +1,6 @@
 // Ticking images in a grid, and annotating them together.
-import { $, address, api, count, counted, el, fill, toast } from "./base.js";
-import { editDialog } from "./editor.js";
+import { $, count, counted, el, fill } from "./base.js";
+import { editDialog, storeEdit } from "./editor.js";
 import { current, filterOf } from "./view.js";
 
 const ticked = new Set();
@@ -37,10 +37,8 @@ function annotate() {
   editDialog({
     title: `Annotate ${counted(isAll ? passing : ticked.size, "image")}`,
     async save(values) {
-      const done = await api(address("/api/annotations", filter), { method: "PATCH", json: { images, values } });
-      toast(`Annotated ${counted(done.images, "image")}.`);
+      await storeEdit(images, values, filter);
       clearSelection();
-      dispatchEvent(new Event("edited"));
     },
   });
 }

@@ -2,7 +2,7 @@
 import { address } from "./base.js";
 
 const LISTS = ["pick", "span"];
-const SINGLES = ["like", "upload", "pixel_size", "k", "plain", "compare", "where", "sort", "descending"];
+const SINGLES = ["like", "upload", "pixel_size", "k", "plain", "compare", "suggest", "where", "sort", "descending"];
 
 export const NO_QUERY = { like: "", upload: "", pixel_size: "" };
 export const NO_FILTER = { pick: [], span: [], where: "" };
