@@ -90,7 +90,9 @@ class Addition:
         elif self._rdf and not paths:
             raise OntolensError("RDF names image files only if `export` wrote it. Give the images' folder too.")
         elif not paths and not (files := finding.in_collection(reader, required=False)):
-            raise OntolensError("Nothing to add. Give image files, a folder or --table.")
+            raise OntolensError(
+                "Nothing to add. Give image files, a folder or --table, after the collection's own folder."
+            )
         elif not paths and options.chip:
             raise OntolensError("Name the files or the folder that --chip is to cut.")
         return files

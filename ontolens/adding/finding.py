@@ -7,7 +7,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
-from ontolens.annotating.key_column import EXPORTED_NAME, find_key, no_key
+from ontolens.annotating.key_column import EXPORTED_NAME, EXPORTED_PATH, find_key, no_key
 from ontolens.batches import batched
 from ontolens.errors import OntolensError
 from ontolens.files import Locator, located
@@ -19,9 +19,8 @@ from ontolens.storage.queries import IN_LIST, as_json
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import is_survey_file, without_suffix
 from ontolens.storage.windows import without_chip_mark
-from ontolens.tables.reading import Table
+from ontolens.tables.reading import TABLE_SUFFIXES, Table
 
-_EXPORTED_PATH = "ol:filePath"
 _LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 
 
@@ -55,6 +54,8 @@ def in_paths(paths: Sequence[Path], reader: Reader, *, with_surveys: bool) -> tu
                 passed_over[file.path.suffix.lower() or file.path.name] += 1
 
     for path in paths:
+        if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
+            raise OntolensError(f"{path} is a table, and no image. Put --table before it.")
         if path.is_file():
             files[locator.stored(path)] = Found(str(path), path.name, True)
             continue
@@ -98,11 +99,12 @@ def _walk(top: Path, root: Path) -> Iterator[Found]:
 def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | None, *, required: bool) -> Files:
     """The existing files that a table names. Rows that name none are for the annotating to report."""
     names, locator = Names(reader, path.parent), Locator(reader.root)
-    key = key or next((_EXPORTED_PATH for each in tables if {EXPORTED_NAME, _EXPORTED_PATH} <= {*each.header}), None)
+    key = key or next((EXPORTED_PATH for each in tables if {EXPORTED_NAME, EXPORTED_PATH} <= {*each.header}), None)
     found = find_key(tables, key, names, paths_only=not required)
     if found is None:
         if required:
-            raise no_key(tables, f"image files, relative to {path.resolve().parent}")
+            fix = "If the images lie in a folder, give that too: add COLL FOLDER --table FILE."
+            raise no_key(tables, f"image files, relative to {path.resolve().parent}", fix)
         return Files()
     table, column = found
     exported = table.cells(table.column(EXPORTED_NAME)) if EXPORTED_NAME in table.header else repeat("")

@@ -1,6 +1,6 @@
 """Turning a table's rows into annotations."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 
 from pyroaring import BitMap
@@ -8,8 +8,10 @@ from pyroaring import BitMap
 from ontolens.annotating.cells import Cells
 from ontolens.annotating.columns import map_columns
 from ontolens.annotating.definitions import Definitions
+from ontolens.annotating.hints import mapping_hints
 from ontolens.annotating.image_rows import ImageRows, Part
 from ontolens.annotating.key_column import EXPORTED_NAME, EXPORTED_WINDOW, find_key, no_key
+from ontolens.annotating.matching import match_rows
 from ontolens.annotating.options import TableOptions
 from ontolens.annotating.report import AnnotateReport, ColumnReading
 from ontolens.errors import OntolensError, counted
@@ -36,30 +38,18 @@ def import_table(
         raise no_key(tables, "images that are in the collection")
     table, column = found
     is_export = table.header[column] == EXPORTED_NAME
-    images = Spool(_images_of_rows(table, column, Names(writer, None) if is_export else names))
+    table, images, notes = match_rows(
+        table, column, Names(writer, None) if is_export else names, options.get("skip_missing", False)
+    )
     if is_export and EXPORTED_WINDOW in table.header:
         table = _without_windows(writer, table, images)
         column = table.column(EXPORTED_NAME)
     source = Source(SourceKind.EXPORT if is_export else SourceKind.TABLE, Locator(writer.root).stored(path))
     report = apply_table(writer, source, table, column, images, options)
+    report.notes += notes
     if len(tables) > 1:
         report.notes.append(f"Only this sheet was read, of {len(tables)}.")
     return report
-
-
-def _images_of_rows(table: Table, key: int, names: Names) -> Iterator[list[int]]:
-    faults = []
-    for cell, number in track(zip(table.cells(key), table.row_numbers, strict=True), len(table), "Matching rows"):
-        try:
-            if not cell:
-                raise OntolensError(f"it names no image, since its {table.header[key]!r} cell is empty.")
-            yield [image.id for image in names.images(cell)]
-        except OntolensError as error:
-            faults.append(f"row {number}: {error}")
-            if len(faults) == 5:
-                break
-    if faults:
-        raise OntolensError(f"{table.name}, " + "\n  ".join(faults) + f" (The --key column is {table.header[key]!r}.)")
 
 
 def _without_windows(writer: Writer, table: Table, images: Iterable[list[int]]) -> Table:
@@ -94,6 +84,8 @@ def apply_table(
         ColumnReading(table.header[column] or f"column {column + 1}", prop and lexicon.compact(prop), holds)
         for column, prop, holds in sorted(readings, key=lambda reading: reading[0])
     ]
+    if source.kind == SourceKind.TABLE:
+        report.notes += mapping_hints(writer, lexicon, table, columns)
     if rows.repeats:
         report.notes.append(f"{counted(rows.repeats, 'row')} named an image again; it gets the values of all its rows.")
     parts = rows.parts(track(cells.rows(), len(table), "Storing rows"))

@@ -63,7 +63,10 @@ class ImageRows:
             predicate = self._writer.intern(prop)
             id_of = self._writer.intern_all(chain.from_iterable(column)).__getitem__
             ids = {each: tuple(map(id_of, each)) for each in dict.fromkeys(column)}
-            self.holders.update(term for term in chain.from_iterable(column) if term[0] == "<")
+            held = {
+                (image, term) for image, each in zip(images, column, strict=True) for term in each if term[0] == "<"
+            }
+            self.holders.update(term for _, term in held)
             for image, number, found in zip(images, numbers, map(ids.__getitem__, column), strict=True):
                 if image in self._to_come:
                     lines |= {(image, predicate, value): number for value in found}

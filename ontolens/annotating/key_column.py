@@ -10,6 +10,7 @@ from ontolens.tables.reading import Table
 
 EXPORTED_WINDOW = "ol:window"
 EXPORTED_NAME = "ol:name"
+EXPORTED_PATH = "ol:filePath"
 _SAMPLE = 200
 _USUAL_HEADERS = ("image", "file", "name")
 
@@ -71,9 +72,9 @@ def _score(table: Table, column: int, names: Names, paths_only: bool) -> _Score:
     return _Score(table, column, count * (paths + len(named)) / size, count * share, share, paths > len(named))
 
 
-def no_key(tables: Sequence[Table], wanted: str) -> OntolensError:
+def no_key(tables: Sequence[Table], wanted: str, fix: str = "Name the column with --key.") -> OntolensError:
     table = tables[0]
     return OntolensError(
         f"{table.name}: no column names {wanted}. Row {table.row_numbers[0]} holds"
-        f" {', '.join(repr(cell) for cell in table.first_rows(1)[0][:5])}. Name the column with --key."
+        f" {', '.join(repr(cell) for cell in table.first_rows(1)[0][:5])}. {fix}"
     )

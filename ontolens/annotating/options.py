@@ -15,3 +15,5 @@ class TableOptions(TypedDict, total=False):
     """Columns to keep as text, even where they look like numbers."""
     decimal: str | None
     encoding: str | None
+    skip_missing: bool
+    """Pass over the rows that name no image of the collection."""

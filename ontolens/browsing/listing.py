@@ -60,9 +60,8 @@ def listing_table(view: View, engine: Engine, options: BrowseOptions) -> Iterato
         props.update((prop, None) for each in entries for prop in each.annotations)
         return [(each.name, each.annotations) for each in entries]
 
-    found = Spool(
-        chain.from_iterable(map(read, batched(map(int, _listed(view, engine, options)[0]))))
-    )  # The header is known only once all have been seen.
+    rows, _, _ = _listed(view, engine, options)
+    found = Spool(chain.from_iterable(map(read, batched(map(int, rows)))))  # The header needs all to have been seen.
     yield annotated_header(["name"], props)
     yield from (annotated_row([name], annotations, props) for name, annotations in found)
 

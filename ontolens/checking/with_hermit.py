@@ -52,7 +52,9 @@ def add_verdict(view: View, schema: Schema, report: CheckReport, timeout: float)
         "HermiT finds no inconsistency. It follows strict OWL, in which a value does not imply those above it."
     )
     if more:
-        examples = listed([f"{words.name(each)} is a {view.lexicon.compact(kind)}" for each, kind in more[:6]], "; ")
+        examples = listed(
+            [f"{words.name(each)} is a {view.lexicon.compact(kind)}" for each, kind in more[:5]], "; ", total=len(more)
+        )
         report.notes.append(f"It infers {counted(len(more), 'class membership')} that searches do not see: {examples}.")
 
 

@@ -57,10 +57,8 @@ def info(collection: options.CollectionPath, format: options.FormatOption = Form
 def _values(prop: "PropertySummary") -> str:
     if prop.range:
         return f"{prop.range[0]:.8g} to {prop.range[1]:.8g}"
-    shown = [f"{value} ({count:,})" for value, count in prop.values.items()][
-        : 3 if prop.distinct > len(prop.values) else 12
-    ]
-    return ", ".join(shown) + (f", and {prop.distinct - len(shown):,} more" if prop.distinct > len(shown) else "")
+    shown = [f"{value} ({count:,})" for value, count in prop.values.items()]
+    return listed(shown, most=3 if prop.distinct > len(shown) else 15, total=prop.distinct)
 
 
 def terms(

@@ -36,7 +36,5 @@ def serve(
         if server.site.needs_token:
             warn("Whoever has this address can change the collection. Give raters the links on the Judge page.")
         server.run()
-    if (
-        server.site.is_busy
-    ):  # With work that cannot be interrupted. Ending in the middle of it leaves the collection whole.
-        os._exit(0)
+    if server.site.is_busy:
+        os._exit(0)  # That work cannot be interrupted, and ending in the middle of it leaves the collection whole.

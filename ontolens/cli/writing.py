@@ -16,13 +16,19 @@ from ontolens.errors import OntolensError, counted
 if TYPE_CHECKING:
     from ontolens.collection import Collection
 
+SkipMissing = Annotated[
+    bool, typer.Option("--skip-missing", help="Pass over the table's rows that name no image, and count them.")
+]
+
 
 def add(
     collection: options.CollectionPath,
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Image files or folders.")] = None,
     table: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="A table or an RDF export. With no PATH, the files it names are added."),
+        typer.Option(
+            metavar="FILE", help="A spreadsheet, CSV file or RDF export. With no PATH, the files it names are added."
+        ),
     ] = None,
     descriptor: Annotated[str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels or deep.")] = "auto",
     pixel_size: options.PixelSize = None,
@@ -42,11 +48,15 @@ def add(
     text: options.Text = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    skip_missing: SkipMissing = False,
     cluster: options.Cluster = None,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Add images, creating the collection if need be. Only new and changed files are read."""
-    reading = table_options(key, maps, terms, text, decimal, encoding)
+    """Add images, creating the collection if need be. Only new and changed files are read.
+
+    For a folder and a spreadsheet: ontolens add COLL FOLDER --table labels.xlsx
+    """
+    reading = table_options(key, maps, terms, text, decimal, encoding) | {"skip_missing": skip_missing}
     with connected(cluster) as workers, _created(collection) as opened_collection:
         report = opened_collection.add(
             *paths or [],
@@ -90,13 +100,13 @@ def annotate(
     text: options.Text = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    skip_missing: SkipMissing = False,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
     """Import annotations or an ontology. A file replaces whatever it said before."""
+    reading = table_options(key, maps, terms, text, decimal, encoding) | {"skip_missing": skip_missing}
     with opened(collection) as opened_collection:
-        print_report(
-            opened_collection.annotate(file, **table_options(key, maps, terms, text, decimal, encoding)), format
-        )
+        print_report(opened_collection.annotate(file, **reading), format)
         warn(*opened_collection.outdated())
 
 

@@ -36,9 +36,8 @@ def image_rows(view: View, path: Path) -> Iterator[list[object]]:
     has_files, has_chips = (
         bool(reader.value(f"SELECT 1 FROM images WHERE {each} IS NOT NULL")) for each in ("path", "chip")
     )
-    images = Spool(
-        chain.from_iterable(map(read, batched(reader.image_ids())))
-    )  # The header is known only once all have been seen.
+    # The header is known only once all have been seen.
+    images = Spool(chain.from_iterable(map(read, batched(reader.image_ids()))))
     headings = [lexicon.heading(prop) for prop, width in widths.items() for _ in range(width)]
     yield [EXPORTED_NAME, *[lexicon.compact(ns.FILE_PATH)] * has_files, *headings, *[EXPORTED_WINDOW] * has_chips]
     for name, file, cells, window in images:

@@ -25,6 +25,7 @@ from ontology.lexicon import did_you_mean, fold
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = TEXT_SUFFIXES + WORKBOOK_SUFFIXES
 
 Holds = Literal["text", "numbers"]
 
@@ -93,7 +94,7 @@ def read_tables(path: Path, encoding: str | None = None) -> list[Table]:
     elif path.suffix.lower() in TEXT_SUFFIXES:
         sheets = {str(path): _delimited(path, encoding)}
     else:
-        raise OntolensError(f"{path} is not a table. Tables end in {', '.join(TEXT_SUFFIXES + WORKBOOK_SUFFIXES)}.")
+        raise OntolensError(f"{path} is not a table. Tables end in {', '.join(TABLE_SUFFIXES)}.")
     tables = [table for name, rows in sheets.items() if (table := _table(name, rows))]
     if not tables:
         raise OntolensError(f"{path} has no rows below its header.")

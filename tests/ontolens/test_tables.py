@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from helpers import refused, save_noise, write
 
-from ontolens import Collection
+from ontolens import Collection, OntolensError
 
 CLEAN = "file,View,depth (m),specimen,site\na,dorsal,1.5,007,NA\nb,ventral,-20,12,\n"
 EXPECTED = {
@@ -320,3 +320,52 @@ def test_empty_sheets_are_passed_over(chips):
     workbook.save("labels.xlsx")
     chips.annotate("labels.xlsx")
     assert chips.annotations("a") == {"depth": 3}
+
+
+def test_rows_without_an_image_are_skipped_only_if_asked(chips, cli):
+    labels = write("labels.csv", "file,depth\na,1\nzz,unknown\n,3\nb,4\n")
+    assert "--skip-missing passes over" in cli("annotate", chips.path, labels, status=1).err
+    assert (
+        "Skipped 2 rows with no image: row 3 (zz), row 4." in cli("annotate", chips.path, labels, "--skip-missing").out
+    )
+    assert [chips.annotations(name) for name in "ab"] == [{"depth": 1}, {"depth": 4}]
+    assert chips.details("b").annotations[0].values[0].fact.sources[0].row == 5
+    with refused(chips, "no 'file' cell names an image"):
+        chips.annotate(write("labels.csv", "file,depth\nzz,1\n"), key="file", skip_missing=True)
+    chips.add(save_noise("more/a.png", 9).parent)
+    with refused(chips, "'a' could be"):
+        chips.annotate(write("labels.csv", "file,depth\na,1\nb,2\n"), skip_missing=True)
+
+
+def test_a_cell_may_keep_the_extension_of_the_original(chips):
+    report = chips.annotate(write("labels.csv", "original,site\na.tif,X\nb.PNG,Y\nc,Z\n"))
+    assert report.notes == ["Took 1 row to mean a file of another format: a.tif is chips/a.png."]
+    chips.add(save_noise("chips/a.tif", 9))
+    chips.annotate("labels.csv")
+    assert chips.names(has="site=X") == ["a.tif"]
+    with pytest.raises(OntolensError, match="names no file"):
+        chips.search("b.tif")
+
+
+def test_new_columns_that_fit_the_vocabulary_are_pointed_out_once(chips):
+    labels = write("labels.csv", "file,Species,Genus,Seen from,Side\na,x,G,dorsal,left\nb,y,G,Ventral,dorsal\n")
+    assert chips.annotate(labels).notes == [
+        "Seen from holds terms of ol:view. To make it that, give --map 'Seen from=ol:view'.",
+        "To join the ranks into one taxon, give --map Genus,Species=ol:taxon.",
+    ]
+    assert chips.annotate(labels).notes == []
+    chips.annotate(labels, map={"Seen from": "ol:view", "Genus,Species": "ol:taxon"})
+    assert chips.names(has=["view=dorsal", "taxon=G"]) == ["chips/a.png"]
+
+
+def test_a_new_term_counts_images_and_not_rows(chips):
+    report = chips.annotate(write("labels.csv", "file,site,depth\na,Bay,1\na,Bay,2\nb,Bay,3\n"))
+    assert [(each.label, each.count) for each in report.new_terms] == [("Bay", 2)]
+
+
+def test_a_beginners_slips_are_told_apart(chips, cli):
+    labels = write("labels.csv", "file,site\na,X\n")
+    assert "Put --table before it" in cli("add", "new", "chips", labels, status=1).err
+    assert "add COLL FOLDER --table FILE" in cli("add", "new", "--table", labels, status=1).err
+    assert "'chips' is a folder" in cli("search", chips.path, "chips", status=1).err
+    assert "what to suggest before the images" in cli("suggest", chips.path, "chips/a.png", status=1).err
