@@ -50,8 +50,9 @@ def mapped_property(view: View, words: str) -> Term:
     advice = "Give them values with `ontolens annotate`."
     if view.lexicon.is_computed(prop):
         advice = (
-            "Metrics come from `ontolens measure`. Scores and ol:complexity need judgments, and then `rate` and"
-            " `predict`. Without judgments, measure and then map edgeIntensity, the usual stand-in for complexity."
+            "Metrics come from `ontolens measure`. Scores need judgments, from Judge in `ontolens serve` or from"
+            " `rate --judgments`, and ol:complexity then needs `predict`."
+            " Without judgments, measure and then map edgeIntensity, the usual stand-in for complexity."
         )
     raise OntolensError(f"No image has a value for {view.lexicon.compact(prop)}. {advice}")
 
