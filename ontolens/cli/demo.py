@@ -63,7 +63,7 @@ def demo(
         ["serve", survey],
         ["info", survey],
         ["search", survey, "chip-004", "--has", "bottomType=Coral,Clutter", "--sheet", folder / "coral.png"],
-        ["search", survey, "chip-132", "--has", "bottomType=Ripples", "--has", "complexity>1100"],
+        ["search", survey, "chip-072", "--has", "bottomType=Ripples", "--has", "complexity>1100"],
         ["search", bars, unknown / "unknown-011.png", "--has", "view=ventral", "-k", "5"],
         ["suggest", bars, "shapeClass", unknown / "unknown-011.png", "--has", "view=ventral"],
         ["evaluate", survey, "--relevant", "bottomType", "--learn", "--compare", "pixels"],

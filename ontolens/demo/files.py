@@ -10,7 +10,7 @@ from ontolens.demo import bars, raters, seabed
 from ontolens.tables.writing import write_table
 
 
-def write_survey(folder: Path, chips: int = 150, judged: int = 117, pairs: int = 920) -> tuple[Path, Path]:
+def write_survey(folder: Path, chips: int = 75, judged: int = 60, pairs: int = 300) -> tuple[Path, Path]:
     """Gives the paths of the labels and of the judgments, in which six raters each judge `pairs` pairs."""
     survey, judgments = list(seabed.survey(chips, np.random.default_rng(1))), folder / "judgments.csv"
     labels = _write(survey, folder / "labels.csv")

@@ -86,7 +86,7 @@ def test_the_demo_runs_twice_and_so_do_the_commands_it_prints(cli):
     printed = cli("demo", "my demo").out
     assert "simulated" in printed.splitlines()[0]
     assert "148 unchanged" in printed
-    assert "5,700 already known" in printed
+    assert "1,980 already known" in printed
     assert "ol:eloScore ?elo FILTER" in printed
     assert "Simulated data" in Path("my demo/complexity-report.html").read_text("utf-8")
     assert "19 queries" in printed and "Model 2 - Model 1" in printed
