@@ -62,6 +62,7 @@ def evaluate(
     ] = None,
     where: options.Where = None,
     has: options.Has = None,
+    bbox: options.Box = None,
     key: options.Key = None,
     encoding: options.Encoding = None,
     pixel_size: options.PixelSize = None,
@@ -69,7 +70,7 @@ def evaluate(
 ) -> None:
     """Measure search with no filter (Model 1), with an ontology filter (Model 2), and with a learned distance.
 
-    --where and --has pick the images that take part.
+    --where, --has and --bbox pick the images that take part.
     """
     from ontolens.cli.evaluations import print_evaluation
 
@@ -95,6 +96,7 @@ def evaluate(
             gallery=gallery,
             where=where_text(where),
             has=has,
+            bbox=options.once("--bbox", bbox),
             key=key,
             encoding=encoding,
             pixel_size=pixel_size,

@@ -6,7 +6,7 @@ from ontolens.arguments import optional_path
 from ontolens.cache.view import View
 from ontolens.evaluating.options import EvaluateOptions, check_options
 from ontolens.evaluating.results import Evaluation
-from ontolens.evaluating.running import Outcome, run
+from ontolens.evaluating.running import run
 from ontolens.evaluating.setting_up import set_up
 from ontolens.evaluating.summing_up import Outcomes, sum_up
 from ontolens.evaluating.trec import TrecFiles
@@ -28,18 +28,16 @@ def evaluate(view: View, engine: Engine, relevant: Columns, options: EvaluateOpt
         check_places(report, figures)
     with ExitStack() as stack:
         trial, vectors = set_up(view, engine, properties, options, stack)
-        outcomes, evaluation = _run_all(view, trial, vectors, options)
+        evaluation = _run_all(view, trial, vectors, options)
         if report or figures:
             from ontolens.reports.model_comparison import report_on_evaluation
 
-            report_on_evaluation(view, trial, outcomes, evaluation, report, figures)
+            report_on_evaluation(view, evaluation, report, figures)
     return evaluation
 
 
-def _run_all(
-    view: View, trial: Trial, vectors: Floats, options: EvaluateOptions
-) -> tuple[dict[str, Outcome], Evaluation]:
-    """Under each descriptor. The outcomes are those of the collection's own."""
+def _run_all(view: View, trial: Trial, vectors: Floats, options: EvaluateOptions) -> Evaluation:
+    """Under each descriptor."""
     own, others = view.reader.setting("descriptor")["name"], other_descriptors(view, options.get("compare"))
     k, learn, trec = int(options.get("k") or 10), options.get("learn", False), optional_path(options.get("trec"))
     with ExitStack() as stack:
@@ -51,4 +49,4 @@ def _run_all(
             if files:
                 files.prefix = f"{name}-"
             outcomes[name] = run(trial, new_vectors(view, name, trial.images), k, learn, files)
-        return outcomes[own], sum_up(trial, outcomes, k)
+        return sum_up(trial, outcomes, k, view.reader.root)

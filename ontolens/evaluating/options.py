@@ -2,15 +2,18 @@
 
 import numbers
 from collections.abc import Sequence
-from typing import IO, TypedDict
+from typing import IO
 
 from ontolens.errors import OntolensError
 from ontolens.files import StrPath
+from ontolens.searching.filtering import FilterOptions
 
 MOST_IMAGES = 100_000  # Unless `gallery` says otherwise. Each takes some 8 kB while queries are ranked.
 
 
-class EvaluateOptions(TypedDict, total=False):
+class EvaluateOptions(FilterOptions, total=False):
+    """The filter picks the images that take part."""
+
     filter_by: str | Sequence[str] | None
     """Model 2 keeps the images that share the query's values of these properties."""
     group: str | Sequence[str] | None
@@ -31,11 +34,6 @@ class EvaluateOptions(TypedDict, total=False):
     """Use only this many of the queries."""
     gallery: int | None
     """Use only this many of the images: 100,000 unless given."""
-    has: str | Sequence[str] | None
-    """With `where`, a filter that picks the images that take part."""
-    where: str | None
-    timeout: float
-    """For each SPARQL filter."""
     key: str | None
     encoding: str | None
     pixel_size: float | None

@@ -1,13 +1,21 @@
 """What an evaluation returns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from ontolens.errors import OntolensError, counted
+from ontolens.reports.style import PAGE_WIDTH
+from ontolens.storage.records import ImageRecord
 from retrieval.measures import FALSE_POSITIVE_RATES, RECALL_LEVELS, Measures
+
+if TYPE_CHECKING:
+    from ontolens.notebook.frames import DataFrame
+    from ontolens.reports.page import Figures
 
 Interval = tuple[float, float] | None
 Row = dict[str, Any]
@@ -39,9 +47,9 @@ class Model:
     random_order: dict[str, float | None]
     """The same candidates in random order; for Model 3, in the order of a query drawn at random."""
     candidates: float
-    precision_recall: list[float]
+    precision_recall: list[float] = field(repr=False)
     """Interpolated precision at recall 0, 0.1 and so on."""
-    roc: list[float]
+    roc: list[float] = field(repr=False)
     """The true positive rate at a false positive rate of 0, 0.01 and so on."""
     per_query: Measures = field(repr=False)
     predicted: list[str | None] = field(repr=False)
@@ -78,15 +86,34 @@ class Difference:
         return with_interval(self.mean, self.interval, "+.3f") + p_value
 
 
+class Shown(NamedTuple):
+    image: ImageRecord
+    label: str
+    """Its class, if there are classes."""
+    mark: int | None
+    """1 if relevant, 0 if not, -1 if not judged, and None for the query."""
+
+
+class Example(NamedTuple):
+    """One query under one model, with its main measure and its first hits."""
+
+    model: str
+    value: float
+    query: Shown
+    hits: list[Shown]
+
+
 @dataclass(frozen=True)
 class Evaluation:
+    """How well each model searches, as in `models["model2"]["map"]`. A notebook shows it as a table."""
+
     models: dict[str, Model]
     """model1; model2 if there is a filter; model3 if a distance was learned."""
     descriptors: dict[str, dict[str, Model]]
     """The same for each descriptor, the collection's own first."""
     differences: list[Difference]
-    queries: list[str] = field(repr=False)
-    classes: list[str] = field(repr=False)
+    queries: list[str]
+    classes: list[str]
     """Of each query. Empty with qrels."""
     k: int
     images: int
@@ -103,8 +130,18 @@ class Evaluation:
     """Queries that lack a value of the filter."""
     cannot_lose: bool
     is_circular: bool
+    is_partial: bool
+    """Whether only some hits were marked, so that recall is unknown."""
     is_simulated: bool
     notes: list[str]
+    examples: dict[str, list[Example]] = field(compare=False)
+    """The "Best" and the "Worst" queries."""
+    collection: Path = field(compare=False)
+    """The folder, where `figures` finds the pictures."""
+
+    @property
+    def title(self) -> str:
+        return " against ".join(each.title for each in self.models.values())
 
     @property
     def titles(self) -> dict[str, str]:
@@ -120,7 +157,7 @@ class Evaluation:
         """A row for each descriptor, model and measure."""
         return [
             {"descriptor": model.descriptor, "model": model.name, "measure": name, "value": model[name]}
-            | dict(zip(("low", "high"), model.intervals[name] or (None, None), strict=True))
+            | _ends(model.intervals[name])
             | {"random_order": model.random_order.get(name)}
             for model in self.all_models()
             for name in self.titles
@@ -159,6 +196,49 @@ class Evaluation:
         found = {"models": descriptors[own], "descriptor": own, "differences": list(map(asdict, self.differences))}
         found |= {"descriptors": descriptors} if len(descriptors) > 1 else {}
         return found | {"queries": len(self.queries)} | plain | {"notes": self.notes, "per_class": self.per_class()}
+
+    def to_dataframe(self, per: Literal["measure", "query", "class", "difference"] = "measure") -> "DataFrame":
+        """In long form: a row for each model and measure, query or class, or for each difference between models."""
+        from ontolens.notebook.frames import of_rows
+
+        def differences() -> list[Row]:
+            return [
+                {"comparison": each.comparison, "measure": each.measure, "mean": each.mean}
+                | _ends(each.interval)
+                | {"p_value": each.p_value}
+                for each in self.differences
+            ]
+
+        rows = {"measure": self.summary, "query": self.per_query, "class": self.per_class, "difference": differences}
+        if per not in rows:
+            raise OntolensError(f"per is one of {', '.join(rows)}, and not {per!r}.")
+        numbers = dict.fromkeys([*TITLES, "value", "low", "high", "random_order", "p_value"], float)
+        return of_rows(rows[per](), numbers | {"predicted": str})
+
+    def figures(self, width: float = PAGE_WIDTH, style: Mapping[str, Any] | None = None) -> "Figures":
+        """The report's matplotlib figures by name: comparison, curves, confusion, best-queries and worst-queries.
+
+        They are laid out for `width` inches, such as 3.4 for one column. `style` holds matplotlib settings,
+        such as {"font.family": "serif"}.
+        """
+        from ontolens.reports.model_comparison import evaluation_figures
+
+        return evaluation_figures(self, width, style)
+
+    def __repr__(self) -> str:
+        measure, title = next(iter(self.titles.items()))
+        means = ", ".join(f"{each.title} {with_interval(each[measure], None)}" for each in self.models.values())
+        simulated = " on simulated data" * self.is_simulated
+        return f"<Evaluation of {counted(len(self.queries), 'query')}{simulated}. {title}: {means}>"
+
+    def _repr_html_(self) -> str:
+        from ontolens.notebook.tables import of_evaluation
+
+        return of_evaluation(self)
+
+
+def _ends(interval: Interval) -> Row:
+    return dict(zip(("low", "high"), interval or (None, None), strict=True))
 
 
 def title_of(model: str) -> str:

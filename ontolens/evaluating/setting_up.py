@@ -45,7 +45,7 @@ def set_up(
     properties = (*relevant, *filter_by, *group)
     if any(suggestion_mark(prop) in view.predicates for prop in properties):
         notes.append("Accepted suggestions are left out, since they are not truth.")
-    chosen, subset = _chosen(view, engine, options, timeout)
+    chosen, subset = _chosen(view, engine, options)
     most, usable = options.get("gallery") or MOST_IMAGES, annotated(reader, view.lexicon, relevant, chosen)
     _note_left_out(view, len(usable), len(chosen), relevant, "image", notes)
     if len(usable) > most:
@@ -91,12 +91,12 @@ def set_up(
     return trial, vectors
 
 
-def _chosen(view: View, engine: Engine, options: EvaluateOptions, timeout: float) -> tuple[Ids, str]:
+def _chosen(view: View, engine: Engine, options: EvaluateOptions) -> tuple[Ids, str]:
     if not view.reader.image_count():
         raise OntolensError("There are no images yet.")
-    if options.get("where") is None and not options.get("has"):
+    selection = select(view, engine, options)
+    if not selection.text:
         return every_image(view.reader), ""
-    selection = select(view, engine, {"where": options.get("where"), "has": options.get("has"), "timeout": timeout})
     if not selection.mask.any():
         raise OntolensError(" ".join(selection.notes))
     return selected_ids(view, selection), selection.text

@@ -1,10 +1,12 @@
 """From each query's measures to means, intervals, differences, and what the reader must be told."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
 from ontolens.errors import OntolensError, counted, listed
+from ontolens.evaluating.examples import extremes
 from ontolens.evaluating.results import TITLES, Difference, Evaluation, Interval, Model, defined, mean, title_of
 from ontolens.evaluating.running import Outcome
 from ontolens.evaluating.trial import Searched, Trial
@@ -15,7 +17,7 @@ from retrieval.resampling import LEAST_GROUPS, Resampled
 Outcomes = dict[str, dict[str, Outcome]]  # By descriptor, the collection's own first, and model.
 
 
-def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
+def sum_up(trial: Trial, outcomes: Outcomes, k: int, collection: Path) -> Evaluation:
     (own, own_outcomes), *others = outcomes.items()
     labels = trial.relevance if isinstance(trial.relevance, Labels) else None
     if not own_outcomes:
@@ -84,8 +86,11 @@ def sum_up(trial: Trial, outcomes: Outcomes, k: int) -> Evaluation:
         unfiltered=int(np.count_nonzero(~trial.filter.is_complete[first.queries])) if trial.filter else 0,
         cannot_lose=cannot_lose,
         is_circular=is_circular,
+        is_partial=trial.is_partial,
         is_simulated=trial.is_simulated,
         notes=list(trial.notes),
+        examples=extremes(trial, own_outcomes, "precision" if trial.is_partial else "map"),
+        collection=collection,
     )
     if len(left_out):
         why = _why_left_out(trial, left_out)

@@ -58,9 +58,13 @@ def descriptors(evaluation: Evaluation) -> Grid:
     ]
 
 
+def compared(evaluation: Evaluation) -> list[str]:
+    """The main measures that are known."""
+    return [name for name in evaluation.titles if name in _COMPARED]
+
+
 def differences(evaluation: Evaluation, *, main_only: bool) -> Grid:
-    titles = evaluation.titles
-    shown = [name for name in titles if name in _COMPARED][: 1 if main_only else None]
+    titles, shown = evaluation.titles, compared(evaluation)[: 1 if main_only else None]
     return [["Difference", "Measure", "Mean (95% interval)"]] + [
         [each.comparison, titles[each.measure], str(each)] for each in evaluation.differences if each.measure in shown
     ]

@@ -61,7 +61,8 @@ class JudgedImages:
 
     def samples(self) -> Section | None:
         thumbnails, left, tiles = Thumbnails(self._view), list(self._files), []
-        for wanted in np.linspace(max(self._scores.values()), min(self._scores.values()), min(_CHIPS, len(left))):
+        scores = self._scores.values()
+        for wanted in np.linspace(max(scores, default=0), min(scores, default=0), min(_CHIPS, len(left))):
             image = left.pop(int(np.argmin([abs(self._scores[each.id] - wanted) for each in left])))
             if picture := thumbnails.of_image(image):
                 title = ", ".join([*self._values(image.id)[:1], f"R = {self._scores[image.id]:.0f}"])
@@ -74,9 +75,8 @@ class JudgedImages:
 
     def boxes(self) -> Section:
         if self._by is None or not self._has(self._by):
-            return Section(
-                "Scores by site", "No judged image has a site. --by names another property to group them by."
-            )
+            by = self._view.lexicon.label(self._by or ns.SITE)
+            return Section(f"Scores by {by}", f"No judged image has a {by}. Another property can group the scores.")
         groups, by = defaultdict(list), self._view.lexicon.label(self._by)
         for image, score in self._scores.items():
             for value in self._values(image):

@@ -1,7 +1,7 @@
 """The report on an evaluation: the tables and figures of the haptoral bar study, from the user's own data."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,46 +10,42 @@ from PIL import Image
 
 from ontolens.cache.view import View
 from ontolens.evaluating import tables
-from ontolens.evaluating.results import Evaluation, Row
-from ontolens.evaluating.running import HITS_KEPT, Outcome
-from ontolens.evaluating.trial import Trial
+from ontolens.evaluating.results import Evaluation, Example, Model, Row, Shown, title_of
+from ontolens.evaluating.running import HITS_KEPT
 from ontolens.images.thumbnails import Thumbnails
-from ontolens.labels import Labels
+from ontolens.reopening import reopened
 from ontolens.reports import retrieval_plots as plots
 from ontolens.reports.destinations import Destination
-from ontolens.reports.page import Page, Section, Table, save_page, styled
-from ontolens.reports.plots import short
-from ontolens.storage.records import short_name
+from ontolens.reports.page import Figures, Page, Section, Style, Table, for_paper, save_page
+from ontolens.reports.plots import Estimate, short
+from ontolens.storage.records import ImageRecord, short_name
+from retrieval.index import Floats
 from retrieval.measures import FALSE_POSITIVE_RATES, RECALL_LEVELS
 
-_QUERIES_SHOWN = 3
 _MOST_CLASSES = 80
-_TILE = 128
+_TILE = 160
 
 
-def report_on_evaluation(
-    view: View,
-    trial: Trial,
-    outcomes: Mapping[str, Outcome],
-    evaluation: Evaluation,
-    report: Destination,
-    figures: Path | None,
-) -> None:
+def report_on_evaluation(view: View, evaluation: Evaluation, report: Destination, figures: Path | None) -> None:
+    with for_paper():
+        save_page(_page(view, evaluation), report, figures)
+
+
+def evaluation_figures(evaluation: Evaluation, width: float, style: Style | None) -> Figures:
+    with reopened(evaluation.collection) as view, for_paper(width, style):
+        return _page(view, evaluation).figures()
+
+
+def _page(view: View, evaluation: Evaluation) -> Page:
     measure, title = next(iter(evaluation.titles.items()))
     facts = {"Queries": f"{len(evaluation.queries):,}", "Images": f"{evaluation.images:,}"}
     facts |= {f"{each.title}, {title}": f"{each[measure]:.3f}" for each in evaluation.models.values()}
-    with styled():
-        sections = [_measures(evaluation)]
-        sections += [] if trial.is_partial else [_curves(evaluation)]
-        sections += [_confusion(evaluation)] if evaluation.classes else []
-        sections += [*_extremes(view, trial, outcomes, evaluation), _details(evaluation)]
-        heading = " against ".join(each.title for each in evaluation.models.values())
-        subtitle = f"Collection: {view.reader.root.name}. {' '.join(tables.protocol(evaluation))}"
-        save_page(
-            Page("evaluation", heading, subtitle, evaluation.is_simulated, facts, evaluation.notes, sections),
-            report,
-            figures,
-        )
+    sections = [_measures(evaluation)]
+    sections += [] if evaluation.is_partial else [_curves(evaluation)]
+    sections += [_confusion(evaluation)] if evaluation.classes else []
+    sections += [*_extremes(view, evaluation), _details(evaluation)]
+    subtitle = f"Collection: {view.reader.root.name}. {' '.join(tables.protocol(evaluation))}"
+    return Page("evaluation", evaluation.title, subtitle, evaluation.is_simulated, facts, evaluation.notes, sections)
 
 
 def _grid(name: str, grid: tables.Grid) -> Table:
@@ -67,37 +63,35 @@ def _measures(evaluation: Evaluation) -> Section:
     found += [_grid("differences", tables.differences(evaluation, main_only=False))] * bool(evaluation.differences)
     text = f"Means over the queries. {tables.legend(evaluation)}"
     text += f" The forms within the top {evaluation.k} count only the relevant images found there, so they run higher."
-    return Section("Measures", text, None, [*found, _folded("measures", evaluation.summary())])
+    names = tables.compared(evaluation)
+    estimates = {
+        each.title: [Estimate(each[name], each.intervals[name]) for name in names]
+        for each in evaluation.models.values()
+    }
+    figure = plots.comparison([evaluation.titles[name] for name in names], estimates)
+    return Section("Measures", text, ("comparison", figure), [*found, _folded("measures", evaluation.summary())])
 
 
 def _curves(evaluation: Evaluation) -> Section:
     models = list(evaluation.models.values())
 
-    def named(measure: str) -> list[str]:
-        title = evaluation.titles[measure]
-        return [each.title + (f", {title} {each[measure]:.3f}" if each[measure] is not None else "") for each in models]
+    def curve(model: Model, measure: str, values: list[float]) -> plots.Curve:
+        mean = "" if model[measure] is None else f", {evaluation.titles[measure]} {model[measure]:.3f}"
+        return plots.Curve(model.title, model.title + mean, values)
 
-    precisions, rates = [each.precision_recall for each in models], [each.roc for each in models]
-    panels = {
-        ("Recall", "Interpolated precision"): dict(zip(named("map"), precisions, strict=True)),
-        ("False positive rate", "True positive rate"): dict(zip(named("auc"), rates, strict=True)),
-    }
+    def points(name: str, axis: str, levels: Floats, curves: list[plots.Curve]) -> Table:
+        columns = {axis: levels.tolist()} | {each.model: each.values for each in curves}
+        return _folded(name, [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)])
+
+    precisions = [curve(each, "map", each.precision_recall) for each in models]
+    rocs = [curve(each, "auc", each.roc) for each in models]
     baselines = {each.title: 1 - (each.random_order["error_rate"] or 0) for each in models if each.name != "model3"}
-    points = [
-        _folded(
-            name,
-            [
-                dict(zip([axis, *(each.title for each in models)], row, strict=True))
-                for row in zip(levels.tolist(), *lines, strict=True)
-            ],
-        )
-        for name, axis, levels, lines in (
-            ("precision-recall", "recall", RECALL_LEVELS, precisions),
-            ("roc", "false_positive_rate", FALSE_POSITIVE_RATES, rates),
-        )
+    found = [
+        points("precision-recall", "recall", RECALL_LEVELS, precisions),
+        points("roc", "false_positive_rate", FALSE_POSITIVE_RATES, rocs),
     ]
     text = "Means over the queries. In the ROC curve, the images that a filter removed tie below all others."
-    return Section("Precision and recall, and ROC", text, ("curves", plots.curves(panels, baselines)), points)
+    return Section("Precision and recall, and ROC", text, ("curves", plots.curves(precisions, rocs, baselines)), found)
 
 
 def _confusion(evaluation: Evaluation) -> Section:
@@ -125,49 +119,33 @@ def _confusion(evaluation: Evaluation) -> Section:
     )
 
 
-def _extremes(view: View, trial: Trial, outcomes: Mapping[str, Outcome], evaluation: Evaluation) -> list[Section]:
-    thumbnails, labels = Thumbnails(view), trial.relevance
-    measure, title = next(iter(evaluation.titles.items()))
-    title = title.replace("MAP", "AP")
+def _extremes(view: View, evaluation: Evaluation) -> list[Section]:
+    thumbnails, title = Thumbnails(view), next(iter(evaluation.titles.values())).replace("MAP", "AP")
 
     @cache
-    def picture(position: int) -> Image.Image | None:
-        if found := thumbnails.of_image(trial.images[position]):
+    def picture(image: ImageRecord) -> Image.Image | None:
+        if found := thumbnails.of_image(image):
             found.thumbnail((_TILE, _TILE))
         return found
 
-    def tile(position: int, mark: int | None) -> plots.Tile:
-        words = [labels.names[labels.classes[position]]] if isinstance(labels, Labels) else []
-        words += [short_name(trial.images[position].name)] * (not words or picture(position) is None)
-        return plots.Tile(picture(position), ", ".join(words), mark)
+    def tile(shown: Shown) -> plots.Tile:
+        name = short_name(shown.image.name) if not (shown.label and picture(shown.image)) else ""
+        return plots.Tile(picture(shown.image), ", ".join(filter(None, (shown.label, name))), shown.mark)
 
-    def row(place: int, model: str) -> tuple[str, list[plots.Tile]]:
-        outcome = outcomes[model]
-        hits = [
-            tile(*each)
-            for each in zip(outcome.hits[place].tolist(), outcome.marks[place].tolist(), strict=True)
-            if each[0] >= 0
-        ]
-        about = f"{evaluation.models[model].title}, {title} = {outcome.measures[measure][place]:.2f}"
-        name = short(evaluation.queries[place], 60)
-        name += f" ({short(evaluation.classes[place], 50)})" if evaluation.classes else ""
-        return f"{about}: {name}", [tile(int(outcome.queries[place]), None), *hits]
+    def row(example: Example) -> tuple[str, list[plots.Tile]]:
+        about = f"{title_of(example.model)}, {title} = {example.value:.2f}: {short(example.query.image.name, 60)}"
+        return about, list(map(tile, (example.query, *example.hits)))
 
-    last = list(evaluation.models.values())[-1]
-    order = np.argsort(-last.per_query[measure], kind="stable").tolist()
-    half = (len(order) + 1) // 2
-    sections = []
-    for word, places in (("Best", order[:half]), ("Worst", order[half:][::-1])):
-        kinds: dict[object, int] = {}
-        for place in places:
-            kinds.setdefault(evaluation.classes[place] if evaluation.classes else place, place)
-        if rows := [row(place, model) for place in list(kinds.values())[:_QUERIES_SHOWN] for model in outcomes]:
-            text = f"By {title} under {last.title}{', one from each class' * bool(evaluation.classes)}."
-            text += " The query is on the left. A tick marks a relevant hit, and a cross an irrelevant one."
-            text += " A question mark is a hit that nobody judged." * trial.is_partial
-            figure = plots.hit_rows(rows, 1 + HITS_KEPT)
-            sections.append(Section(f"{word} queries", text, (f"{word.lower()}-queries", figure)))
-    return sections
+    text = (
+        f"By {title} under {title_of(list(evaluation.models)[-1])}{', one from each class' * bool(evaluation.classes)}."
+    )
+    text += " The query is on the left. A tick marks a relevant hit, and a cross an irrelevant one."
+    text += " A question mark is a hit that nobody judged." * evaluation.is_partial
+    return [
+        Section(f"{word} queries", text, (f"{word.lower()}-queries", plots.hit_rows(rows, 1 + HITS_KEPT)))
+        for word, examples in evaluation.examples.items()
+        if (rows := list(map(row, examples)))
+    ]
 
 
 def _details(evaluation: Evaluation) -> Section:

@@ -37,16 +37,27 @@ class Condition(NamedTuple):
     plan: Plan
     hint: str = ""
     """What to say if no image passes."""
+    note: str = ""
 
 
 def parse_conditions(view: View, has: HasArgument) -> list[Condition]:
-    if isinstance(has, Mapping):
-        cells = {words: [as_cell(each) for each in python_values(value)] for words, value in has.items()}
-        return [
-            _equality(view, f"{words}={','.join(each)}", find_property(view, words), each)
-            for words, each in cells.items()
-        ]
-    return [_parse(view, text) for text in ([has] if isinstance(has, str) else has)]
+    if not isinstance(has, Mapping):
+        return [_parse(view, text) for text in ([has] if isinstance(has, str) else has)]
+    conditions = []
+    for words, value in has.items():
+        prop, cells = find_property(view, words), list(map(as_cell, python_values(value)))
+        text = f"{words}={','.join(cells)}"
+        conditions.append(Condition(text, prop, *_equality(view, text, prop, cells), _hidden(view, words, prop)))
+    return conditions
+
+
+def _hidden(view: View, words: str, prop: Term) -> str:
+    """A table's own column, such as range or complexity, wins over the computed property of that name."""
+    lexicon = view.lexicon
+    others = [each for each in lexicon.properties_called(words) if each != prop and each in view.predicates]
+    if not (used := sorted(lexicon.compact(each) for each in others if view.holder_count(each))):
+        return ""
+    return f"{words} means {lexicon.compact(prop)} here, and not {' or '.join(used)}. Add the prefix to choose."
 
 
 def find_property(view: View, words: str) -> Term:
@@ -94,17 +105,22 @@ def _parse(view: View, text: str) -> Condition:
     match = _CONDITION.fullmatch(text)
     if not match or match[3] == "":
         raise OntolensError(f"--has takes PROPERTY=VALUE, or !=, <, <=, > or >= in place of =, and not {text!r}.")
-    prop, symbol, value = find_property(view, match[1]), match[2], match[3]
+    words, symbol, value = match.groups()
+    prop, hint = find_property(view, words), ""
     if symbol is None:
-        return Condition(text, prop, Has(prop))
-    if symbol in _ORDERINGS:
-        return Condition(text, prop, Has(prop, _ordering(view, text, prop, symbol, value)))
-    is_one_value = "," not in value or bool(_matching(view, prop, value))
-    condition = _equality(view, text, prop, [value] if is_one_value else [each.strip() for each in value.split(",")])
-    return Condition(text, prop, And((Has(prop), Not(condition.plan)))) if symbol == "!=" else condition
+        plan: Plan = Has(prop)
+    elif symbol in _ORDERINGS:
+        plan = Has(prop, _ordering(view, text, prop, symbol, value))
+    else:
+        is_one_value = "," not in value or bool(_matching(view, prop, value))
+        plan, hint = _equality(view, text, prop, [value] if is_one_value else list(map(str.strip, value.split(","))))
+        if symbol == "!=":
+            plan, hint = And((Has(prop), Not(plan))), ""
+    return Condition(text, prop, plan, hint, _hidden(view, words, prop))
 
 
-def _equality(view: View, text: str, prop: Term, values: list[str]) -> Condition:
+def _equality(view: View, text: str, prop: Term, values: list[str]) -> tuple[Plan, str]:
+    """And the hint."""
     lexicon, tests, hint = view.lexicon, list[Plan](), ""
     for value in values:
         number = parse_number(value) if view.column(prop).number_count and "," not in value else None
@@ -120,7 +136,7 @@ def _equality(view: View, text: str, prop: Term, values: list[str]) -> Condition
             if lexicon.takes_terms(prop):
                 in_use = f" In use: {listed(used, most=20, total=view.column(prop).distinct_count)}." if used else ""
                 raise OntolensError(f"--has {text}: {lexicon.heading(prop)} has no term {value!r}.{hint}{in_use}")
-    return Condition(text, prop, Has(prop, Or(tuple(tests)) if tests else Is(())), hint)
+    return Has(prop, Or(tuple(tests)) if tests else Is(())), hint
 
 
 def _matching(view: View, prop: Term, value: str) -> list[Term]:

@@ -65,10 +65,10 @@ class Selection(NamedTuple):
 def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
     parts: list[tuple[str, Bits, str]] = []  # Each condition's text, rows and hint.
     mentioned: list[Term] = []
-    notes: list[str] = []
     where, bound = None, bindings(options.get("bind"))
     boxed = [] if (box := options.get("bbox")) is None else box_conditions(view, box)
     conditions = parse_conditions(view, options.get("has") or ()) + boxed
+    notes = list(dict.fromkeys(each.note for each in conditions if each.note))
     for condition in conditions:
         parts.append((condition.text, Evaluator(view, {}, strict=False).bits(condition.plan), condition.hint))
         mentioned.append(condition.prop)
@@ -77,7 +77,7 @@ def select(view: View, engine: Engine, options: FilterOptions) -> Selection:
         query, plan = _planned(query, query.renames(view.lexicon.meant), frozenset(bound))
         asker = Asker(view, engine, bound, options.get("timeout", DEFAULT_TIMEOUT))
         where = Where(query, filter_bits(asker, query, plan), asker)
-        notes = unknown_terms(view, query, bound) + asker.ruler.notes
+        notes += unknown_terms(view, query, bound) + asker.ruler.notes
         parts.append((_shown(query, bound), where.bits, ""))
         mentioned += query.mentioned
     elif bound:

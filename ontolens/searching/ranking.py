@@ -11,14 +11,14 @@ from ontolens.searching.filtering import Selection
 from ontolens.searching.hits import Hit, Hits, shown_annotations
 from ontolens.searching.queries import Query
 from ontolens.storage.records import tie_break
-from ontology.namespaces import GROUND_RANGE, POSITION
+from ontology.namespaces import GROUND_RANGE, PIXEL_SIZE, POSITION
 from retrieval import index
 from retrieval.index import Rows
 
 if TYPE_CHECKING:
     from ontolens.cluster.connection import Cluster
 
-_COORDINATES = set(POSITION) - {GROUND_RANGE}
+_DETAILS = {PIXEL_SIZE, *POSITION} - {GROUND_RANGE}
 
 
 class Ranking(NamedTuple):
@@ -74,6 +74,7 @@ def _hits(
             distance,
             shown_annotations(values[image], lexicon) if values else {},
             located(reader.root, path) if path else None,
+            reader.root,
         )
         for rank, (distance, image, (name, path)) in enumerate(near, 1)
     ]
@@ -81,7 +82,7 @@ def _hits(
     learned_by = [] if how.plain else view.learned_by
     query_images = [query.image for query in queries]
     details = {heading for prop, heading in view.details.items() if prop not in selection.mentioned}
-    details.update(view.lexicon.heading(prop) for prop in _COORDINATES if prop not in selection.mentioned)
+    details.update(view.lexicon.heading(prop) for prop in _DETAILS if prop not in selection.mentioned)
     notes = selection.notes + only_itself
     if simulated := [each for each in view.simulated_scores if each not in details]:
         notes.append(f"From simulated data: {', '.join(simulated)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ontolens.searching.hits import Annotations, Hits
+from ontolens.searching.hits import Annotations, Hits, as_text
 
 
 def headings(annotations: Iterable[Annotations]) -> list[str]:
@@ -16,6 +16,15 @@ def annotated_header(fixed: Sequence[str], props: Iterable[str]) -> list[object]
 def annotated_row(cells: Sequence[object], annotations: Annotations, props: Iterable[str]) -> list[object]:
     values = map(annotations.get, props)
     return [*cells, *("; ".join(map(str, each)) if isinstance(each, list) else each for each in values)]
+
+
+def shown_rows(hits: Hits) -> list[list[str]]:
+    """For reading: rounded, and without the details. The header comes first."""
+    props = [prop for prop in headings(hit.annotations for hit in hits) if prop not in hits.details]
+    return [["rank", "name", "distance", *props]] + [
+        [str(hit.rank), hit.name, f"{hit.distance:#.4g}", *(as_text(hit.annotations.get(prop, "")) for prop in props)]
+        for hit in hits
+    ]
 
 
 def hit_rows(results: Sequence[Hits]) -> list[list[object]]:

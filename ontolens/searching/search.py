@@ -11,7 +11,7 @@ from ontolens.cache.view import View
 from ontolens.cluster import ClusterArgument, connected
 from ontolens.errors import OntolensError
 from ontolens.searching.filtering import FilterOptions, select
-from ontolens.searching.hits import Hits, QueryImage
+from ontolens.searching.hits import Hits, QueryImage, Searches
 from ontolens.searching.places import Coordinates, image_at
 from ontolens.searching.queries import ImageArgument, Query, image_queries, stored_query
 from ontolens.searching.ranking import Ranking, nearest
@@ -34,7 +34,7 @@ class SearchOptions(FilterOptions, total=False):
     cluster: ClusterArgument
 
 
-def search(workspace: Workspace, image: Images, options: SearchOptions) -> Hits | list[Hits]:
+def search(workspace: Workspace, image: Images, options: SearchOptions) -> Hits | Searches:
     k, approximate = options.get("k", 10), options.get("approximate", False)
     given = [each for each in (image, options.get("vector"), options.get("at")) if each is not None]
     if len(given) != 1 or (isinstance(image, list | tuple) and not image):
@@ -55,7 +55,7 @@ def search(workspace: Workspace, image: Images, options: SearchOptions) -> Hits 
             from ontolens.searching.explaining import explained
 
             results = explained(view, selection, results)
-        return results if is_list else results[0]
+        return Searches(results) if is_list else results[0]
 
 
 def _queries(view: View, image: Images, options: SearchOptions) -> tuple[list[Query], bool]:

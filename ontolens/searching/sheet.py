@@ -5,54 +5,36 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from ontolens.cache.view import View
-from ontolens.errors import OntolensError, counted
+from ontolens.errors import OntolensError
 from ontolens.files import Locator, replacing
 from ontolens.images.own_pictures import MARK
-from ontolens.images.thumbnails import SIDE, Thumbnails
-from ontolens.searching.hits import Annotations, Hits, QueryImage, as_text, shown_annotations
-from ontolens.storage.records import ImageRecord, short_name
-from ontology.lexicon import Lexicon
-from ontology.namespaces import OL, PIXEL_SIZE, SIMULATED
+from ontolens.images.thumbnails import SIDE
+from ontolens.searching.hits import Hits
+from ontolens.searching.tiles import Tile, panel
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF"}
 MOST_TILES = 300
 
 _COLUMNS = 5
-_MOST_ANNOTATIONS = 6
 _GAP, _LINE, _HEADER = 18, 19, 66
 _INK, _SOFT, _FRAME, _ACCENT, _WARNING = "#14202b", "#55626e", "#c9d1d8", "#0b6bcb", "#b3400c"
-
-
-class _Tile(NamedTuple):
-    picture: Image.Image | None
-    title: str
-    name: str
-    annotations: Annotations
-
-    @property
-    def short_name(self) -> str:
-        return short_name(self.name)
 
 
 def save_sheet(view: View, results: Sequence[Hits], path: Path) -> None:
     """Several results stand one below another."""
     if path.suffix.lower() not in FORMATS:
         raise OntolensError(f"{path}: a sheet is saved as {', '.join(FORMATS)}.")
-    searched_with = [Path(query.name) for hits in results for query in hits.queries if query.picture]
-    if view.reader.images_at(Locator(view.reader.root).stored(path)) or path.resolve() in map(
-        Path.resolve, searched_with
-    ):
+    searched_with = [Path(query.name).resolve() for hits in results for query in hits.queries if query.picture]
+    if view.reader.images_at(Locator(view.reader.root).stored(path)) or path.resolve() in searched_with:
         raise OntolensError(f"{path} is one of the images. Give the sheet another name.")
     if (tiles := sum(len(hits) + len(hits.queries) for hits in results)) > MOST_TILES:
         raise OntolensError(f"A sheet holds up to {MOST_TILES} pictures, and this would have {tiles:,}. Lower -k.")
-    thumbnails = Thumbnails(view)
-    blocks = [_draw(view, thumbnails, hits) for hits in results]
+    blocks = [_draw(view, hits) for hits in results]
     sheet, top = Image.new("RGB", (blocks[0].width, sum(block.height for block in blocks)), "white"), 0
     for block in blocks:
         sheet.paste(block, (0, top))
@@ -62,64 +44,28 @@ def save_sheet(view: View, results: Sequence[Hits], path: Path) -> None:
         sheet.save(file, FORMATS[path.suffix.lower()], quality=92, compress_level=3, pnginfo=marked, comment=MARK)
 
 
-def _draw(view: View, thumbnails: Thumbnails, hits: Hits) -> Image.Image:
-    def picture_of(image: ImageRecord | None) -> Image.Image | None:
-        return thumbnails.of_image(image) if image else None
-
-    def query_tile(query: QueryImage) -> _Tile:
-        picture = thumbnails.of_picture(query.picture) if query.picture else picture_of(query.record)
-        values = view.reader.annotations([query.record.id])[query.record.id] if query.record else {}
-        return _Tile(picture, "Query", query.name, shown_annotations(values, view.lexicon))
-
-    queries = [query_tile(query) for query in hits.queries]
-    found = [
-        _Tile(
-            picture_of(view.reader.image_named(hit.name)),
-            f"{hit.rank}  ·  distance {hit.distance:#.4g}",
-            hit.name,
-            hit.annotations,
-        )
-        for hit in hits
-    ]
-    simulated = view.lexicon.heading(SIMULATED)
-    shown = _telling_properties([*queries, *found], view.lexicon, hits.details)
-    pitch_x, pitch_y = SIDE + _GAP, SIDE + _GAP + 6 + _LINE * (2 + len(shown))
+def _draw(view: View, hits: Hits) -> Image.Image:
+    queries, found, is_simulated = panel(view, hits.queries, hits.hits, hits.details)
+    lines = 2 + max(len(tile.lines) for tile in (*queries, *found))
+    pitch_x, pitch_y = SIDE + _GAP, SIDE + _GAP + 6 + _LINE * lines
     rows = max(len(queries), math.ceil(len(found) / _COLUMNS))
     block = Image.new("RGB", (2 * _GAP + (_COLUMNS + 1) * pitch_x, _HEADER + rows * pitch_y), "white")
 
     draw, width = ImageDraw.Draw(block), block.width - 2 * _GAP
     _write(draw, (_GAP, 12), f"Nearest to {hits.query}", _font(18, bold=True), _INK, width - 180)
-    passing = f" pass {hits.filter}" if hits.filter else ", no filter"
-    passing += hits.distance_note
-    _write(draw, (_GAP, 38), counted(hits.candidates, "candidate") + passing, _font(14), _SOFT, width)
-    has_simulated_scores = bool(set(view.simulated_scores) - hits.details)
-    if has_simulated_scores or any(tile.annotations.get(simulated) is True for tile in [*queries, *found]):
+    _write(draw, (_GAP, 38), hits.among, _font(14), _SOFT, width)
+    if is_simulated:
         draw.text((block.width - _GAP, 12), "Simulated data", _WARNING, _font(18, bold=True), anchor="ra")
     for row, tile in enumerate(queries):
-        _draw_tile(block, tile, _GAP, _HEADER + row * pitch_y, shown, _ACCENT)
+        _draw_tile(block, tile, _GAP, _HEADER + row * pitch_y)
     for position, tile in enumerate(found):
         row, column = divmod(position, _COLUMNS)
-        _draw_tile(block, tile, 2 * _GAP + (column + 1) * pitch_x, _HEADER + row * pitch_y, shown, None)
+        _draw_tile(block, tile, 2 * _GAP + (column + 1) * pitch_x, _HEADER + row * pitch_y)
     return block
 
 
-def _telling_properties(tiles: Sequence[_Tile], lexicon: Lexicon, details: set[str]) -> list[str]:
-    """Those that fit a caption: the vocabulary's first, and last the identifiers, which differ on every tile."""
-    unwanted = {lexicon.heading(SIMULATED), lexicon.heading(PIXEL_SIZE), *details}
-    ours = {lexicon.heading(prop) for prop in lexicon.properties if prop.startswith(OL, 1)}
-    values: dict[str, set[str]] = {}
-    for tile in tiles:
-        for prop, value in tile.annotations.items():
-            if prop not in unwanted and value != tile.short_name:
-                values.setdefault(prop, set()).add(as_text(value))
-    ranked = sorted(
-        values, key=lambda prop: (prop not in ours, len(values[prop]) > len(tiles) * 0.6, len(values[prop]) == 1)
-    )
-    return [prop for prop in values if prop in ranked[:_MOST_ANNOTATIONS]]
-
-
-def _draw_tile(block: Image.Image, tile: _Tile, left: int, top: int, shown: list[str], accent: str | None) -> None:
-    draw = ImageDraw.Draw(block)
+def _draw_tile(block: Image.Image, tile: Tile, left: int, top: int) -> None:
+    draw, accent = ImageDraw.Draw(block), _ACCENT if tile.is_query else None
     draw.rectangle((left, top, left + SIDE - 1, top + SIDE - 1), "#eef1f4")
     if tile.picture:
         corner = (left + (SIDE - tile.picture.width) // 2, top + (SIDE - tile.picture.height) // 2)
@@ -133,11 +79,7 @@ def _draw_tile(block: Image.Image, tile: _Tile, left: int, top: int, shown: list
     lines = [
         (tile.title, _font(14, bold=True), accent or _INK),
         (tile.short_name, _font(13), _INK),
-        *(
-            (f"{prop}: {as_text(tile.annotations[prop])}", _font(13), _SOFT)
-            for prop in shown
-            if prop in tile.annotations
-        ),
+        *((line, _font(13), _SOFT) for line in tile.lines),
     ]
     for line, (text, font, colour) in enumerate(lines):
         _write(draw, (left, top + SIDE + 7 + line * _LINE), text, font, colour, SIDE)

@@ -323,12 +323,18 @@ def test_the_report_stands_alone_and_keeps_text_as_text(bars, cli):
     assert "<script" not in page and "Simulated data" in page
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
     figures = [base64.b64decode(each).decode() for each in re.findall(r'src="data:[^,]*,([^"]*)', page)]
-    assert len(figures) == 4 and all("<script" not in each for each in figures) and figures[-1].count("<image") > 40
+    assert len(figures) == 5 and all("<script" not in each for each in figures) and figures[-1].count("<image") > 40
     assert {"curves.svg", "confusion.pdf", "comparison-simulated.tex"} < {
         each.name for each in Path("figures").iterdir()
     }
     latex = Path("figures/per-class-simulated.tex").read_text("utf-8")
     assert r"\textless{}script\textgreater{}\$x\_1\$ \textbackslash{}input\{a\} \& 100\%" in latex
+
+
+def test_every_kind_of_filter_picks_the_images_that_take_part(blobs, cli):
+    assert blobs.evaluate("kind", where="?image :specimen ?s FILTER(?s < ?end)", bind={"end": "s3"}).images == 46
+    printed = cli("evaluate", "collection", "--relevant", "kind", "--bbox", "0,0,1,1", status=1)
+    assert "--bbox needs images with positions" in printed.err
 
 
 def test_json_and_the_printed_table(blobs, cli):

@@ -1,0 +1,176 @@
+"""Results as a notebook shows them, as DataFrames and as figures."""
+
+import base64
+import io
+import re
+import shutil
+import subprocess
+import sys
+from datetime import date
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import write
+from PIL import Image
+
+from ontolens import OntolensError
+
+HOSTILE = '<script>"$x$" & y'
+
+
+def pictures(result):
+    found = re.findall(r'src="data:image/\w+;base64,([^"]*)', result._repr_html_())
+    return [Image.open(io.BytesIO(base64.b64decode(each))) for each in found]
+
+
+def text(result):
+    """Also checks that users' text is not markup."""
+    page = result._repr_html_()
+    assert "<script" not in page
+    return " ".join(re.sub("<[^>]*>", " ", page).split())
+
+
+def kinds(frame):
+    return {
+        name: "text" if pd.api.types.is_string_dtype(frame[name].dropna()) else str(frame[name].dtype) for name in frame
+    }
+
+
+def test_hits_show_their_own_pictures_after_the_collection_is_closed(collection):
+    for name, level in (("a", 0), ("b", 90), ("c", 255)):
+        Image.new("L", (32, 32), level).save(f"{name}.png")
+    collection.add("a.png", "b.png", "c.png", descriptor="pixels", pixel_size=0.1)
+    collection.edit("b", {"site": HOSTILE, "simulated": True})
+    hits, several = collection.search("a"), collection.search(["a", Image.new("L", (32, 32), 255)], k=1)
+    explained = collection.search("a", has="site", explain=True)
+    levels = {name: np.mean(Image.open(io.BytesIO(collection.picture(name)))) for name in collection.names()}
+    collection.close()
+
+    def shown(result):
+        return pytest.approx(list(map(np.mean, pictures(result))), abs=2)
+
+    assert [levels[name] for name in ("a.png", *(hit.name for hit in hits))] == shown(hits)
+    assert [levels[hits[1].name]] == shown(hits[1]) and len(pictures(hits[:1])) == 2 and len(pictures(several)) == 4
+    assert "site: &lt;script&gt;&#34;$x$&#34; &amp; y" in text(hits) and "Simulated data" in text(hits)
+    assert "pixelSize" not in text(hits) and "(edits)" in text(explained)
+    assert repr(hits).splitlines()[0] == "Nearest to a.png (2 candidates, no filter)"
+
+    Path("c.png").unlink()
+    shutil.rmtree("collection/cache/thumbnails")
+    assert len(pictures(hits)) == 2 and "no image file" in text(hits)
+    shutil.rmtree("collection")
+    assert pictures(hits) == [] and "c.png" in text(hits) and hits[0].name in text(hits[0])
+    assert not Path("collection").exists()
+
+
+def test_vectors_show_as_a_table_of_bounded_length(collection):
+    collection.add_vectors([f"{HOSTILE}{n}" for n in range(100)], np.arange(100.0)[:, None], {HOSTILE: range(100)})
+    hits = collection.search(vector=[0], k=90)
+    assert hits._repr_html_().count("<tr>") == 41 and "The first 40 rows of 90." in text(hits)
+    assert "distance 1 " in text(hits[1]) and repr(hits).endswith("and 70 more")
+    assert "The first 10 results of 12." in text(collection.search(vector=np.zeros((12, 1))))
+    assert "No image passes" in text(collection.search(vector=[0], has={HOSTILE: 200}))
+
+
+def test_a_frame_of_hits_keeps_each_kind_of_value(collection):
+    annotations = {
+        "count": [1, None, 3],
+        "depth": [1, 2.5, None],
+        "wet": [True, None, False],
+        "day": [date(2024, 5, 31), None, date(1600, 1, 1)],
+        "code": ["007", "x", None],
+        "rank": ["genus", ["genus", "species"], None],
+    }
+    collection.add_vectors(list("abc"), [[0], [1], [3]], annotations)
+    frame = collection.search(vector=[0]).to_dataframe()
+    assert kinds(frame) == {
+        **{"rank": "int64", "name": "text", "distance": "float64", "query": "text", "count": "Int64"},
+        **{"depth": "float64", "wet": "boolean", "day": "datetime64[us]", "code": "text", ":rank": "object"},
+    }
+    assert frame["distance"].tolist() == [0, 1, 3] and frame["code"][0] == "007" and frame["day"][2].year == 1600
+    assert frame.explode(":rank").groupby(":rank").size().to_dict() == {"genus": 2, "species": 1}
+    both = collection.search(["a", "c"], k=1).to_dataframe()
+    assert both[["query", "name"]].to_numpy().tolist() == [["a", "b"], ["c", "b"]]
+    nothing = collection.search("a", has="count>9").to_dataframe()
+    assert nothing.empty and (nothing["rank"].dtype, nothing["distance"].dtype) == ("int64", "float64")
+
+
+def test_sparql_results_name_images_and_terms_as_hits_do(chips):
+    chips.edit("a", {"bottom type": "Clutter", "host": HOSTILE})
+    answer = chips.sparql("SELECT * { ?image ol:bottomType ?type ; :host ?host }")
+    odd = chips.sparql(
+        """SELECT * { VALUES (?big ?zoned ?mixed) { (99999999999999999999 "2024-01-01T12:00:00+02:00"^^xsd:dateTime 1)
+        (1 UNDEF true) } }"""
+    ).to_dataframe()
+    chips.close()
+    assert answer.to_dataframe().to_dict("records") == [{"image": "chips/a.png", "type": "Clutter", "host": HOSTILE}]
+    assert answer.to_dataframe(labels=False)["type"][0] == "urn:ontolens:vocabulary#Clutter"
+    assert len(pictures(answer)) == 1 and "chips/a.png ol:Clutter" in text(answer)
+    assert odd["big"][0] == 10**20 - 1 and odd["zoned"][0].hour == 10 and odd["mixed"][1] is True
+
+
+@pytest.fixture
+def evaluation(collection):
+    kinds = np.arange(24) % 3
+    vectors = np.random.default_rng(0).normal(kinds[:, None], 1, (24, 2))
+    annotations = {"kind": [[HOSTILE, "b", "c"][each] for each in kinds], "site": ["A", "B"] * 12}
+    collection.add_vectors([f"v{n}" for n in range(24)], vectors, annotations | {"simulated": [True] * 24})
+    with collection:
+        return collection.evaluate("kind,site", filter_by="site")
+
+
+def test_an_evaluation_as_a_table_and_as_frames(evaluation):
+    first, second = (evaluation.models[each]["map"] for each in ("model1", "model2"))
+    assert re.search(
+        rf"Model 1 against Model 2 Simulated data.* MAP {first:.3f} \(.*?\) {second:.3f} ", text(evaluation)
+    )
+    assert repr(evaluation).endswith(f"on simulated data. MAP: Model 1 {first:.3f}, Model 2 {second:.3f}>")
+    assert evaluation.to_dataframe().set_index(["model", "measure"])["value"]["model2", "map"] == second
+    for per in ("query", "class"):
+        assert evaluation.to_dataframe(per).groupby("model")["map"].mean().tolist() == pytest.approx([first, second])
+    differences = evaluation.to_dataframe("difference")
+    assert differences["mean"][0] == pytest.approx(second - first) and differences["p_value"].dtype == float
+    with pytest.raises(OntolensError, match="measure, query, class"):
+        evaluation.to_dataframe("image")
+
+
+def test_figures_fit_a_column_and_keep_their_style_when_saved(evaluation):
+    settings = dict(matplotlib.rcParams)
+    figures = evaluation.figures(3.4, {"font.family": "serif", "font.serif": "STIXGeneral"})
+    assert list(figures) == ["comparison", "curves", "confusion", "best-queries", "worst-queries"]
+    assert {(each.get_figwidth(), each.get_suptitle()) for each in figures.values()} == {(3.4, "Simulated data")}
+    means = [line.get_xdata()[0] for line in figures["comparison"].axes[0].lines if line.get_label().startswith("Mod")]
+    assert means == [each["map"] for each in evaluation.models.values()]
+    figures["confusion"].savefig("confusion.pdf")
+    saved = Path("confusion.pdf").read_bytes()
+    assert b"STIXGeneral" in saved and b"Type3" not in saved and dict(matplotlib.rcParams) == settings
+    assert pictures(figures["comparison"])[0].width == 680
+    for arguments, message in (((85,), "inches"), ((7, {"font.sise": 9}), "Did you mean font.size")):
+        with pytest.raises(OntolensError, match=message):
+            evaluation.figures(*arguments)
+
+
+def test_pandas_is_optional_and_a_search_loads_nothing_for_display(points):
+    code = """import sys; sys.modules["pandas"] = None
+from ontolens import Collection, OntolensError
+hits = Collection("collection").search("p0")
+print({"jinja2", "PIL", "matplotlib", "ontolens.notebook"} & set(sys.modules), "p1" in hits._repr_html_())
+try:
+    hits.to_dataframe()
+except OntolensError as error:
+    print(error)"""
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert printed.startswith("set() True") and 'pip install ".[notebook]"' in printed
+
+
+def test_a_column_that_hides_a_computed_property_says_so(chips):
+    chips.measure()
+    assert chips.search("a", has="entropy>-9").notes == []
+    chips.annotate(write("own.csv", "file,entropy\na,1\nb,2\nc,3\nd,4"))
+    for has in ("entropy>2", {"entropy": [3, 4]}):
+        hits = chips.search("a", has=has)
+        assert len(hits) == 2 and hits.notes[0].startswith("entropy means :entropy here, and not ol:entropy.")
+    assert chips.search("a", has=[":entropy>2", "ol:entropy>-9"]).notes == []
