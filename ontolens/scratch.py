@@ -6,24 +6,44 @@ import sqlite3
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 from ontolens import batches
+from ontolens.errors import OntolensError, disk_full, is_disk_full
 
 _BYTES_IN_MEMORY = 2**24
 
 _Item = TypeVar("_Item")
 
 
+@contextmanager
+def _in_temporary_folder() -> Iterator[None]:
+    """It is often on another disk than the collection, and a smaller one."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        if not is_disk_full(error):
+            raise
+        raise OntolensError(f"{disk_full('The temporary folder')} TMPDIR can name another.") from error
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # What could not be written is tried again on closing.
+        file.close()
+
+
 class ScratchFile:
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
 
     def put(self, value: object) -> int:
         start = self._file.seek(0, os.SEEK_END)
-        pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
+        with _in_temporary_folder():
+            pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
         return start
 
     def get(self, start: int) -> Any:
@@ -70,7 +90,8 @@ class Shelf(Generic[_Item]):
 
     def update(self, items: Iterable[tuple[str, _Item]], *, replace: bool = True) -> None:
         sql = f"INSERT INTO shelf VALUES (?, ?) ON CONFLICT DO {'UPDATE SET value = ?2' if replace else 'NOTHING'}"
-        self._connection.executemany(sql, ((key, pickle.dumps(value)) for key, value in items))
+        with _in_temporary_folder():
+            self._connection.executemany(sql, ((key, pickle.dumps(value)) for key, value in items))
 
     def __setitem__(self, key: str, value: _Item) -> None:
         self.update([(key, value)])

@@ -108,12 +108,15 @@ def in_table(reader: Reader, path: Path, tables: Sequence[Table], key: str | Non
         return Files()
     table, column = found
     exported = table.cells(table.column(EXPORTED_NAME)) if EXPORTED_NAME in table.header else repeat("")
-    files = Files()
-    for cell, exported_name in zip(table.cells(column), exported, strict=False):
-        if file := names.file(cell):
-            name = (cell if os.sep == "/" and file.endswith(cell) else cell.replace("\\", "/")).removeprefix("./")
-            name = without_chip_mark(exported_name).removesuffix("#1") or name
-            files.update([(locator.stored(file), Found(file, name, required))], replace=False)
+
+    def named() -> Iterator[tuple[str, Found]]:
+        for cell, exported_name in zip(table.cells(column), exported, strict=False):
+            if file := names.file(cell):
+                name = (cell if os.sep == "/" and file.endswith(cell) else cell.replace("\\", "/")).removeprefix("./")
+                name = without_chip_mark(exported_name).removesuffix("#1") or name
+                yield locator.stored(file), Found(file, name, required)
+
+    (files := Files()).update(named(), replace=False)
     return files
 
 

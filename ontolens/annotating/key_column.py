@@ -1,7 +1,10 @@
 """Finding the column that names the images."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from zlib import crc32
+
+from pyroaring import BitMap
 
 from ontolens.batches import batched
 from ontolens.errors import OntolensError
@@ -59,17 +62,22 @@ class _Score(NamedTuple):
 
 
 def _score(table: Table, column: int, names: Names, paths_only: bool) -> _Score:
-    count, sample = 0, list[str]()
+    sample = list[str]()
     for batch in batched(table.cells(column)):
         cells = list(filter(None, dict.fromkeys(batch)))
-        count += len(cells)
         sample += cells[:: max(1, len(cells) * len(table) // (len(batch) * _SAMPLE))]
     others = [cell for cell in sample if not names.file(cell)]
     paths, size = len(sample) - len(others), max(1, len(sample))
     is_row_numbers = not table.header[column] and all(cell.isdecimal() for cell in sample)  # From R or pandas.
     named = [] if paths_only or is_row_numbers else [(cell, found) for cell in others if (found := names.matches(cell))]
     share = (paths + sum(is_as_typed(cell, found[0]) for cell, found in named)) / size
+    count = _distinct_count(table.cells(column)) if paths or named else 0
     return _Score(table, column, count * (paths + len(named)) / size, count * share, share, paths > len(named))
+
+
+def _distinct_count(cells: Iterable[str]) -> int:
+    """By their checksums, which take little memory and seldom collide."""
+    return len(BitMap(crc32(cell.encode()) for cell in cells if cell))
 
 
 def no_key(tables: Sequence[Table], wanted: str, fix: str = "Name the column with --key.") -> OntolensError:

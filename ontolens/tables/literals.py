@@ -15,8 +15,8 @@ from ontolens.tables.reading import Holds, Table
 from ontology import terms
 from ontology.terms import Term
 
-# What R, pandas, Excel and databases write for a missing number. In a column of text they are text.
-MISSING = {"NA", "NaN", "nan", "#N/A", "NULL"}
+# What people, R, pandas, Excel and databases write for a missing number. In a column of text they are text.
+MISSING = {"NA", "N/A", "n/a", "NaN", "nan", "#N/A", "NULL"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _DATE_SPELLINGS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d", "%d.%m.%Y"),

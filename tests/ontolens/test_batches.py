@@ -1,5 +1,6 @@
 """Writes go a batch at a time, and the size of a batch must change nothing."""
 
+import errno
 import shutil
 import tracemalloc
 from pathlib import Path
@@ -141,3 +142,22 @@ def test_scratch_containers_act_as_a_list_and_a_dictionary(small_batches):
     shelf.update([("a", 5), ("d", 6)], replace=False)
     assert (shelf.pop("c"), len(shelf), "c" in shelf, shelf.get("c")) == (3, 3, False, None)
     assert list(shelf.items()) == [("b", 4), ("a", 2), ("d", 6)]
+
+
+def test_the_key_column_is_the_same_whatever_the_order_of_the_rows(collection, small_batches):
+    collection.add_vectors([f"p{n}" for n in range(3)], np.eye(3))
+    collection.annotate(table([f"p{n},p{other}" for n in range(3) for other in range(3)], "name,compared with"))
+    assert collection.annotations("p0") == {"compared with": ["p0", "p1", "p2"]}
+
+
+def test_a_full_temporary_folder_is_named(small_batches, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shelf = Shelf()
+    shelf._connection.execute("PRAGMA max_page_count = 3")
+    with pytest.raises(OntolensError, match=r"temporary folder cannot be written.*TMPDIR"):
+        shelf["key"] = "x" * 100_000
+    monkeypatch.setattr("tempfile.SpooledTemporaryFile.write", full)
+    with pytest.raises(OntolensError, match=r"temporary folder cannot be written.*TMPDIR"):
+        Spool(range(10))

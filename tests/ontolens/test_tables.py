@@ -369,3 +369,8 @@ def test_a_beginners_slips_are_told_apart(chips, cli):
     assert "add COLL FOLDER --table FILE" in cli("add", "new", "--table", labels, status=1).err
     assert "'chips' is a folder" in cli("search", chips.path, "chips", status=1).err
     assert "what to suggest before the images" in cli("suggest", chips.path, "chips/a.png", status=1).err
+
+
+def test_not_applicable_is_no_number_but_may_be_text(chips):
+    chips.annotate(write("labels.csv", "file,length,sex\na,n/a,N/A\nb,N/A,male\nc,2.5,male\n"))
+    assert [chips.annotations(name) for name in "ac"] == [{"sex": "N/A"}, {"length": 2.5, "sex": "male"}]
