@@ -148,24 +148,29 @@ class Addition:
         writer.vacate(record.id for _, record, earlier, _ in readable if earlier and earlier.path != record.path)
         missing = storing.store(track(readable, len(readable), "Storing images"), report)
         report.descriptor, report.failed, report.replaced = descriptor.name, list(self._faults.values()), len(replaced)
-        # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
-        # They come second, since one may have the path that a moved image has just given up.
-        unreadable = writer.put_images(
-            each.record for each in (arrivals if faults else ()) if each.record.path in faults and not each.earlier
-        )
-        if self._table:
-            ours = BitMap(image.id for stored in self._named for image in writer.images_at(stored))
-            report.annotations = import_table(writer, self._table, self._sheets, self._table_options, ours)
-        writer.remove_images(unreadable)
-        if self._rdf and not (missing and self._exported):  # An export is checked by now, and needs the vectors.
-            report.annotations = place_terms(writer, self._rdf.run(writer), self._table_options)
-        elif not (self._table or self._rdf) and any(self._table_options.values()):
-            report.annotations = place_terms(writer, AnnotateReport(), self._table_options)
+        report.annotations = self._annotate(writer, arrivals, is_rehearsal=bool(missing))
         report.total = writer.image_count()
         report.notes = self._notes_for(writer, report)
         if missing:
             writer.abandon()
         return report, missing
+
+    def _annotate(self, writer: Writer, arrivals: Spool[Arrival], *, is_rehearsal: bool) -> AnnotateReport | None:
+        options = self._table_options
+        if self._table:
+            # Unreadable files are in the collection while the table is read, so that their rows do not fail it.
+            # They come after the others, since one may have the path that a moved image has just given up.
+            faulty = (each for each in arrivals if each.record.path in self._faults) if self._faults else ()
+            stand_ins = writer.put_images(each.record for each in faulty if not each.earlier)
+            ours = BitMap(image.id for stored in self._named for image in writer.images_at(stored))
+            report = import_table(writer, self._table, self._sheets, options, ours)
+            writer.remove_images(stand_ins)
+            return report
+        if self._rdf:
+            if is_rehearsal and self._exported:  # An export is checked by now, and needs the vectors.
+                return None
+            return place_terms(writer, self._rdf.run(writer), options)
+        return place_terms(writer, AnnotateReport(), options) if any(options.values()) else None
 
     def _settle_descriptor(self, writer: Writer) -> Descriptor:
         """A new descriptor, or a new version of one, applies to every image in the collection."""

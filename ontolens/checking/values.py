@@ -139,9 +139,10 @@ class Values:
             for each in self._words.sources(subjects[image], [(prop, value)])
         ]
         use = "" if term == prop else f" as the {self._lexicon.heading(prop)}"
-        message += f" (used{use} on {counted(len(uses), 'image')})" * bool(uses) + f". Did you mean {near}?" * bool(
-            near
-        )
+        if uses:
+            message += f" (used{use} on {counted(len(uses), 'image')})"
+        if near:
+            message += f". Did you mean {near}?"
         return Problem(
             Finding.UNKNOWN_TERM, self._lexicon.compact(term), message, list(dict.fromkeys(sources)), bool(near)
         )

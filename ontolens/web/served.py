@@ -7,13 +7,13 @@ from typing import Unpack
 
 from ontolens.annotating.undoing import Undo, edit_undoably, undo_edit
 from ontolens.browsing.listing import BrowseOptions, listing_table
+from ontolens.browsing.specimens import specimen_property
 from ontolens.cache.view import SharedColumns
 from ontolens.collection import Collection
 from ontolens.mapping.locating import Located, locate, source_png
 from ontolens.names import Names
 from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import find_property
-from ontolens.suggesting.specimens import specimen_property
 from ontolens.summary import Holdings, holdings
 from ontolens.tables.writing import Rows
 from ontology.sparql.engine import Limits
@@ -49,9 +49,10 @@ class ServedCollection(Collection):
             return list(view.simulated_scores)
 
     def specimen_property(self, unless: str) -> str | None:
+        """Its heading."""
         with self._workspace.read() as view:
             found = specimen_property(view)
-            return None if found == view.lexicon.heading(find_property(view, unless)) else found
+            return view.lexicon.heading(found) if found and found != find_property(view, unless) else None
 
     def holdings(self) -> Holdings:
         with self._workspace.read() as view:

@@ -8,8 +8,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ontolens.web import limits
 from ontolens.web.refusals import refusal
 
-MOST_SILENT_SECONDS = 30
-
 
 class SizeLimits:
     def __init__(self, app: ASGIApp) -> None:
@@ -26,10 +24,10 @@ class SizeLimits:
 
         async def receive_counted() -> Message:
             nonlocal received, is_complete
-            with move_on_after(None if is_complete else MOST_SILENT_SECONDS) as silence:
+            with move_on_after(None if is_complete else limits.MOST_SILENT_SECONDS) as silence:
                 message = await receive()
             if silence.cancelled_caught:
-                stalled = f"The request's body stalled for {MOST_SILENT_SECONDS} s, which is the limit."
+                stalled = f"The request's body stalled for {limits.MOST_SILENT_SECONDS} s, which is the limit."
                 raise HTTPException(408, stalled, {"Connection": "close"})
             is_complete = not message.get("more_body", False)
             received += len(message.get("body", b""))

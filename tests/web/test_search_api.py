@@ -118,6 +118,13 @@ def test_a_suggestion_holds_out_whole_specimens(collection, serve):
     found = client.get("/api/suggestion?like=p0&property=species").json()
     assert found["group"] == "Specimen no." and "p10" not in found["suggestion"]["neighbours"]
     assert "Give --group 'Specimen no.'." in collection.suggest("species", "p0").notes[-1]
+    assert collection.suggest("species", "p0", has="name=" + ",".join(f"p{n}" for n in range(10))).notes == []
+
+
+def test_a_few_examples_of_each_class_are_enough_for_the_menu(collection, serve):
+    columns = {"species": list("abcde") * 2, "voucher": list("vvwwxxyyzz"), "serial": list("0123456789")}
+    collection.add_vectors([f"p{n}" for n in range(10)], [[n] for n in range(10)], columns)
+    assert [each["name"] for each in serve(collection).get("/api/properties").json() if each["is_class"]] == ["species"]
 
 
 def test_an_edit_is_undone_once_and_only_while_it_is_kept(points, serve, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import write
 
-from ontolens.web import limits, server, sizes
+from ontolens.web import limits, server
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_sizes(points, serve, monkeypatch):
 
 @pytest.mark.parametrize(("length", "status"), [(10**12, b"413"), (10, b"408")])
 def test_a_body_that_never_comes_is_not_waited_for(points, serve, monkeypatch, length, status):
-    monkeypatch.setattr(sizes, "MOST_SILENT_SECONDS", 0.1)
+    monkeypatch.setattr(limits, "MOST_SILENT_SECONDS", 0.1)
     head = "POST /sparql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/sparql-query\r\n"
     with socket.create_connection(("127.0.0.1", serve(points).server.port), timeout=30) as connection:
         connection.sendall(f"{head}Content-Length: {length}\r\n\r\nASK".encode())

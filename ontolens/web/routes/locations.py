@@ -7,8 +7,8 @@ from fastapi.responses import Response
 
 from ontolens.mapping.locating import Located
 from ontolens.web.downloads import PngResponse
+from ontolens.web.limits import MOST_LISTED
 from ontolens.web.routes.images import Kept, Name, png_unless_kept
-from ontolens.web.routes.search import MOST_LISTED
 from ontolens.web.site import TheSite
 
 router = APIRouter(tags=["Images"])

@@ -14,11 +14,10 @@ from ontolens.searching.hits import Annotations, Hits
 from ontolens.searching.rows import hit_rows
 from ontolens.web.downloads import CsvResponse, csv_download
 from ontolens.web.filters import Filter, PixelSize, QueryImage, TheFilter
+from ontolens.web.limits import MOST_LISTED
 from ontolens.web.pages import page
 from ontolens.web.served import ServedCollection
 from ontolens.web.site import TheSite
-
-MOST_LISTED = 1000
 
 router = APIRouter(tags=["Search"])
 

@@ -19,7 +19,7 @@ export function suggestion(parameters, { accept, hasFiles, signal }) {
         accept && found.value !== null && !found.annotated && el("button.primary", { onclick: () => accept(found) }, "Accept"),
       ),
       hasFiles && el("div.examples", {}, found.neighbours.map((name) => el("a", { href: imagePage(name), title: name }, picture(thumbnail(name), name)))),
-      el("span.muted.small", {}, `Right for ${percent(accuracy, accuracy === 1 ? 100 : 99)} of ${counted(examples, is_simulated ? "simulated example" : "example")}`, group ? `, each held out with all of its ${group}.` : " when held out. Views of one specimen, or chips side by side, flatter that."),
+      el("span.muted.small", {}, `Right for ${percent(accuracy, accuracy === 1 ? 100 : 99)} of ${counted(examples, is_simulated ? "simulated example" : "example")}`, group ? `, held out by ${group}.` : " when held out. Views of one specimen, or chips side by side, flatter that."),
     );
   api(address("/api/suggestion", parameters), { signal }).then(draw, (error) => {
     if (!(error instanceof Refusal)) throw error;
