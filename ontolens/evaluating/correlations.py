@@ -11,7 +11,7 @@ from retrieval.index import Floats
 
 if TYPE_CHECKING:
     from ontolens.notebook.frames import DataFrame
-    from ontolens.reports.page import Figures
+    from ontolens.reports.figures import Figures
 
 
 @dataclass(frozen=True)

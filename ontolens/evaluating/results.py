@@ -15,7 +15,7 @@ from retrieval.measures import FALSE_POSITIVE_RATES, RECALL_LEVELS, Measures
 
 if TYPE_CHECKING:
     from ontolens.notebook.frames import DataFrame
-    from ontolens.reports.page import Figures
+    from ontolens.reports.figures import Figures
 
 Interval = tuple[float, float] | None
 Row = dict[str, Any]

@@ -73,19 +73,17 @@ def _outcomes(
         block = _Block(queries, gallery, is_eligible, is_relevant, is_judged, k, recorder)
         passes = trial.filter.shared(queries, gallery) & is_eligible if trial.filter else is_eligible
         squared = plain.squared_distances_within(queries) if is_whole else plain.squared_distances(vectors[queries])
-        yield block.scored("model1", squared, is_eligible)
+        yield "model1", block.scored(squared, is_eligible, "model1")
         if trial.filter:
-            yield block.scored("model2", squared, passes)
+            yield "model2", block.scored(squared, passes, "model2")
         if learn and projection:
             # Learning gathers each class of the gallery into a clump, which lifts MAP even on noise.
             # So the baseline ranks the candidates by their distance from a query drawn at random.
             strangers = projection(vectors[random.choice(split.queries, len(queries))])
-            chance = block._replace(recorder=None).scored("", learned.squared_distances(strangers), passes)[1]
-            model, outcome = block.scored("model3", learned.squared_distances(projection(vectors[queries])), passes)
-            yield (
-                model,
-                outcome._replace(in_random_order={name: chance.measures[name] for name in chance.in_random_order}),
-            )
+            chance = block.scored(learned.squared_distances(strangers), passes)
+            baseline = {name: chance.measures[name] for name in chance.in_random_order}
+            outcome = block.scored(learned.squared_distances(projection(vectors[queries])), passes, "model3")
+            yield "model3", outcome._replace(in_random_order=baseline)
         if recorder:
             recorder.qrels(queries, gallery, is_eligible if is_judged is None else is_judged & is_eligible, is_relevant)
 
@@ -99,10 +97,10 @@ class _Block(NamedTuple):
     k: int
     recorder: TrecFiles | None
 
-    def scored(self, model: str, squared: Floats, is_candidate: Matrix) -> tuple[str, Outcome]:
+    def scored(self, squared: Floats, is_candidate: Matrix, recorded_as: str = "") -> Outcome:
         order, lengths, relevant = ranked(squared, is_candidate), _count(is_candidate), _count(self.is_relevant)
-        if self.recorder:
-            self.recorder.run(model, self.queries, self.gallery[order], lengths)
+        if self.recorder and recorded_as:
+            self.recorder.run(recorded_as, self.queries, self.gallery[order], lengths)
         order = order[:, : lengths.max()]
         hits = _in_order(self.is_relevant & is_candidate, order)
         rankings = Rankings(hits, lengths, relevant, _count(self.is_eligible) - relevant)
@@ -111,18 +109,15 @@ class _Block(NamedTuple):
         shown[:, : first.shape[1]], marks[:, : first.shape[1]] = self.gallery[first], hits[:, :HITS_KEPT]
         shown[np.arange(HITS_KEPT) >= lengths[:, None]] = -1
         if self.is_judged is None:
-            rest = rankings.interpolated_precision(), rankings.true_positive_rates(), measures
-            return model, Outcome(
-                self.queries, relevant, lengths, _count(hits), shown, marks, *rest, rankings.in_random_order(self.k)
-            )
-        is_unjudged = _in_order(is_candidate & ~self.is_judged, order)
-        marks[:, : first.shape[1]] -= is_unjudged[:, :HITS_KEPT]
-        measures = {name: measures[name] for name in AT_K_ONLY}
-        measures["unjudged"] = _count(is_unjudged[:, : self.k]) / self.k
-        no_curve = np.empty((len(order), 0))
-        return model, Outcome(
-            self.queries, relevant, lengths, _count(hits), shown, marks, no_curve, no_curve, measures, {}
-        )
+            curves = rankings.interpolated_precision(), rankings.true_positive_rates()
+            chance = rankings.in_random_order(self.k)
+        else:
+            is_unjudged = _in_order(is_candidate & ~self.is_judged, order)
+            marks[:, : first.shape[1]] -= is_unjudged[:, :HITS_KEPT]
+            measures = {name: measures[name] for name in AT_K_ONLY}
+            measures["unjudged"] = _count(is_unjudged[:, : self.k]) / self.k
+            curves, chance = (np.empty((len(order), 0)), np.empty((len(order), 0))), {}
+        return Outcome(self.queries, relevant, lengths, _count(hits), shown, marks, *curves, measures, chance)
 
 
 def _count(matrix: Matrix) -> Rows:

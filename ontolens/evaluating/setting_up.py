@@ -35,7 +35,6 @@ def set_up(
 ) -> tuple[Trial, Floats]:
     """The trial, and its images' vectors. The files of the queries that the collection keeps last as `stack` does."""
     reader, notes, outside = view.reader, list[str](), Outside(view, options.get("pixel_size"), stack)
-    timeout = options.get("timeout", DEFAULT_TIMEOUT)
     filter_by, group = (used_properties(view, each) for each in (options.get("filter_by"), options.get("group")))
     queries, qrels, encoding = optional_path(options.get("queries")), options.get("qrels"), options.get("encoding")
     table = QueryTable(view, queries, outside, options.get("key"), encoding) if queries else None
@@ -46,17 +45,8 @@ def set_up(
     if any(suggestion_mark(prop) in view.predicates for prop in properties):
         notes.append("Accepted suggestions are left out, since they are not truth.")
     chosen, subset = _chosen(view, engine, options)
-    most, usable = options.get("gallery") or MOST_IMAGES, annotated(reader, view.lexicon, relevant, chosen)
-    _note_left_out(view, len(usable), len(chosen), relevant, "image", notes)
-    if len(usable) > most:
-        if marks:  # Among fewer images, the marked ones would rank higher than they do.
-            raise OntolensError(
-                f"Marks are scored among all the images, which are {len(usable):,}, and the limit is {most:,}."
-                " Pick fewer with --has or --where, or raise it with --gallery, at about 8 kB of memory an image."
-            )
-        notes.append(f"The images are a sample of {most:,}, from {len(usable):,}.")
-    gallery = drawn(reader, usable, most)
-    gallery = gallery if marks else thinned(gallery, notes)
+    most = options.get("gallery") or MOST_IMAGES
+    gallery = _gallery(view, chosen, relevant, most, bool(marks), notes)
     among = [each.id for each in (*gallery, *(table.images if table else ()))] if reader.image_count() > most else None
     known = {prop: known_values(reader, view.lexicon, prop, among) for prop in properties}
     asked = gallery + outside.images
@@ -77,16 +67,25 @@ def set_up(
 
     vectors, grouping = own_vectors(view, images), labels(group)
     groups = linked(images, vectors, grouping, look_alikes(reader, view.cache, images), overlapping(images), notes)
-    trial = Trial(images, positions(asked), positions(gallery), groups, labels(relevant), notes=notes)
-    trial.filter, trial.grouped_by, trial.subset = labels(filter_by) if filter_by else None, grouping.heading, subset
-    trial.is_simulated = view.has_simulated or bool(table and table.is_simulated)
+    trial = Trial(
+        images,
+        queries=positions(asked),
+        gallery=positions(gallery),
+        groups=groups,
+        relevance=labels(relevant),
+        filter=labels(filter_by) if filter_by else None,
+        grouped_by=grouping.heading,
+        subset=subset,
+        is_simulated=view.has_simulated or bool(table and table.is_simulated),
+        notes=notes,
+    )
     if marks:
         trial = _with_marks(trial, marks, position, options.get("complete", False), table is not None)
     if (sample := options.get("sample")) and sample < len(trial.queries):
         notes.append(f"The queries are a sample of {sample:,}, from {len(trial.queries):,}.")
         trial.queries = np.sort(np.random.default_rng(0).choice(trial.queries, sample, replace=False))
     if stored and not filter_by:
-        trial.filter = stored.searched(engine, images, trial.queries, timeout)
+        trial.filter = stored.searched(engine, images, trial.queries, options.get("timeout", DEFAULT_TIMEOUT))
     _check(trial)
     return trial, vectors
 
@@ -100,6 +99,23 @@ def _chosen(view: View, engine: Engine, options: EvaluateOptions) -> tuple[Ids, 
     if not selection.mask.any():
         raise OntolensError(" ".join(selection.notes))
     return selected_ids(view, selection), selection.text
+
+
+def _gallery(
+    view: View, chosen: Ids, relevant: Sequence[Term], most: int, has_marks: bool, notes: list[str]
+) -> list[ImageRecord]:
+    """The images to search: those of the chosen that are annotated, or a sample of them."""
+    usable = annotated(view.reader, view.lexicon, relevant, chosen)
+    _note_left_out(view, len(usable), len(chosen), relevant, "image", notes)
+    if len(usable) > most:
+        if has_marks:  # Among fewer images, the marked ones would rank higher than they do.
+            raise OntolensError(
+                f"Marks are scored among all the images, which are {len(usable):,}, and the limit is {most:,}."
+                " Pick fewer with --has or --where, or raise it with --gallery, at about 8 kB of memory an image."
+            )
+        notes.append(f"The images are a sample of {most:,}, from {len(usable):,}.")
+    gallery = drawn(view.reader, usable, most)
+    return gallery if has_marks else thinned(gallery, notes)
 
 
 def _note_left_out(view: View, kept: int, total: int, relevant: Sequence[Term], noun: str, notes: list[str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args, get_type_hints
 
 from ontolens.errors import OntolensError
 from ontolens.searching.hits import Annotations, Hits
-from ontolens.searching.rows import annotated_header, headings
+from ontolens.searching.rows import HIT_COLUMNS, annotated_header, headings, hit_cells
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -49,8 +49,7 @@ def of_field(result: object, name: str, kinds: "Mapping[str, type[DataclassInsta
 
 
 def of_hits(results: Sequence[Hits]) -> DataFrame:
-    found = [((hit.rank, hit.name, hit.distance, hits.query), hit.annotations) for hits in results for hit in hits]
-    return annotated({"rank": int, "name": str, "distance": float, "query": str}, found)
+    return annotated(HIT_COLUMNS, hit_cells(results))
 
 
 def annotated(fixed: Kinds, images: Sequence[tuple[Sequence[object], Annotations]]) -> DataFrame:

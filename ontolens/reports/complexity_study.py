@@ -9,8 +9,9 @@ from ontolens.rating.ratings import Ratings
 from ontolens.reopening import reopened
 from ontolens.reports import ratings as parts
 from ontolens.reports.destinations import Destination
+from ontolens.reports.figures import Figures, Style, for_paper
 from ontolens.reports.judged_images import JudgedImages
-from ontolens.reports.page import Figures, Page, Style, for_paper, save_page
+from ontolens.reports.page import Page, save_page
 from ontolens.searching.conditions import used_property
 from ontology.terms import Term
 

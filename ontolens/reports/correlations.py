@@ -2,7 +2,7 @@
 
 from ontolens.evaluating.correlations import Correlations
 from ontolens.reports import plots
-from ontolens.reports.page import Figures, Style, finished, for_paper
+from ontolens.reports.figures import Figures, Style, finished, for_paper
 
 
 def correlation_figures(found: Correlations, width: float, style: Style | None) -> Figures:

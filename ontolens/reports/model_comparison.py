@@ -16,7 +16,8 @@ from ontolens.images.thumbnails import Thumbnails
 from ontolens.reopening import reopened
 from ontolens.reports import retrieval_plots as plots
 from ontolens.reports.destinations import Destination
-from ontolens.reports.page import Figures, Page, Section, Style, Table, for_paper, save_page
+from ontolens.reports.figures import Figures, Style, for_paper
+from ontolens.reports.page import Page, Section, Table, save_page
 from ontolens.reports.plots import Estimate, short
 from ontolens.storage.records import ImageRecord, short_name
 from retrieval.index import Floats
@@ -142,7 +143,7 @@ def _extremes(view: View, evaluation: Evaluation) -> list[Section]:
     text += " The query is on the left. A tick marks a relevant hit, and a cross an irrelevant one."
     text += " A question mark is a hit that nobody judged." * evaluation.is_partial
     return [
-        Section(f"{word} queries", text, (f"{word.lower()}-queries", plots.hit_rows(rows, 1 + HITS_KEPT)))
+        Section(f"{word} queries", text, (f"{word.lower()}-queries", plots.examples(rows, 1 + HITS_KEPT)))
         for word, examples in evaluation.examples.items()
         if (rows := list(map(row, examples)))
     ]

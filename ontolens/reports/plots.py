@@ -1,6 +1,6 @@
 """The figures of the complexity report, and what all figures share: values in, a matplotlib figure out.
 
-Widths, colours and type sizes come from matplotlib's settings, so that `page.for_paper` can change them.
+Widths, colours and type sizes come from matplotlib's settings, so that `figures.for_paper` can change them.
 """
 
 import math
@@ -17,7 +17,7 @@ from PIL import Image
 
 from complexity.judgments import Floats
 from complexity.sweep import SweepFit
-from ontolens.reports.page import PaperFigure
+from ontolens.reports.figures import PaperFigure
 
 GREY = "#55626e"
 _MOST_NAMED = 30
@@ -100,8 +100,9 @@ def ranking(scores: Mapping[str, tuple[Sequence[str], Floats, Floats, Floats]]) 
 
 
 def boxes(groups: Mapping[str, Floats], by: str, score: str) -> Figure:
-    is_crowded = len(groups) * max(8, *(len(short(name)) for name in groups)) > 13 * width()
-    (figure, (axes,)), random = panels(1, 1, 2.6 + 0.7 * is_crowded), np.random.default_rng(0)
+    letters = max(8, *(len(short(name)) for name in groups))
+    is_crowded = len(groups) * letters > 13 * width()
+    (figure, (axes,)), random = panels(1, 1, 2.6 + 0.06 * letters * is_crowded), np.random.default_rng(0)
     axes.boxplot(list(groups.values()), showfliers=False, medianprops={"color": colour(1), "linewidth": 1.6})
     for place, values in enumerate(groups.values(), 1):
         _scatter(axes, place + random.uniform(-0.12, 0.12, len(values)), values)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ontolens.reports.page import PaperFigure
+from ontolens.reports.figures import PaperFigure
 from ontolens.reports.plots import GREY, Estimate, colour, draw_estimate, name_rows, panels, short, width
 from retrieval.index import Floats
 
@@ -88,7 +88,7 @@ def confusion(matrices: Mapping[str, Floats], names: Sequence[str]) -> Figure:
             for row, column in np.argwhere(counts):
                 shade, count = "white" if shares[row, column] > 0.5 else "black", f"{counts[row, column]:.0f}"
                 axes.text(column, row, count, ha="center", va="center", color=shade, fontsize=digits)
-    figure.colorbar(shades, ax=grid, location="bottom", label="Share of the row", shrink=0.5, aspect=30, pad=0.01)
+    figure.colorbar(shades, ax=grid, location="bottom", label="Share of the row", shrink=0.5, aspect=20, pad=0.03)
     return figure
 
 
@@ -99,7 +99,7 @@ class Tile(NamedTuple):
     """1 if relevant, 0 if not, -1 if not judged, and None for the query."""
 
 
-def hit_rows(rows: Sequence[tuple[str, Sequence[Tile]]], columns: int) -> Figure:
+def examples(rows: Sequence[tuple[str, Sequence[Tile]]], columns: int) -> Figure:
     """Each row has a title, and then the query and as many of its hits as fit."""
     columns = max(2, min(columns, int(width() / _LEAST_TILE)))
     pitch = width() / (columns + 0.25)

@@ -150,6 +150,7 @@ class Hits(Sequence[Hit]):
     def __repr__(self) -> str:
         lines = [f"{hit.rank:>4}  {hit.distance:<#9.4g}  {hit.name}" for hit in self.hits[:_MOST_LINES]]
         lines += [f"and {len(self) - _MOST_LINES:,} more"] * (len(self) > _MOST_LINES)
+        lines += ["Simulated data."] * any(hit.annotations.get("simulated") is True for hit in self.hits)
         return "\n".join([f"Nearest to {self.query} ({self.among})", *lines, *self.notes])
 
     def _repr_html_(self) -> str:

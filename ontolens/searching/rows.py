@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from ontolens.searching.hits import Annotations, Hits, as_text
 
+HIT_COLUMNS = {"rank": int, "name": str, "distance": float, "query": str}
+
 
 def headings(annotations: Iterable[Annotations]) -> list[str]:
     return list(dict.fromkeys(prop for each in annotations for prop in each))
@@ -27,8 +29,12 @@ def shown_rows(hits: Hits) -> list[list[str]]:
     ]
 
 
+def hit_cells(results: Sequence[Hits]) -> list[tuple[Sequence[object], Annotations]]:
+    """Each hit's values of HIT_COLUMNS, and its annotations."""
+    return [((hit.rank, hit.name, hit.distance, hits.query), hit.annotations) for hits in results for hit in hits]
+
+
 def hit_rows(results: Sequence[Hits]) -> list[list[object]]:
-    found = [((hit.rank, hit.name, hit.distance, hits.query), hit.annotations) for hits in results for hit in hits]
+    found = hit_cells(results)
     props = headings(annotations for _, annotations in found)
-    header = annotated_header(["rank", "name", "distance", "query"], props)
-    return [header, *(annotated_row(*each, props) for each in found)]
+    return [annotated_header(list(HIT_COLUMNS), props), *(annotated_row(*each, props) for each in found)]

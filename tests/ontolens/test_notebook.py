@@ -13,7 +13,6 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import write
 from PIL import Image
 
 from ontolens import OntolensError
@@ -57,6 +56,7 @@ def test_hits_show_their_own_pictures_after_the_collection_is_closed(collection)
     assert "site: &lt;script&gt;&#34;$x$&#34; &amp; y" in text(hits) and "Simulated data" in text(hits)
     assert "pixelSize" not in text(hits) and "(edits)" in text(explained)
     assert repr(hits).splitlines()[0] == "Nearest to a.png (2 candidates, no filter)"
+    assert repr(hits).endswith("Simulated data.")
 
     Path("c.png").unlink()
     shutil.rmtree("collection/cache/thumbnails")
@@ -164,13 +164,3 @@ except OntolensError as error:
     print(error)"""
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.startswith("set() True") and 'pip install ".[notebook]"' in printed
-
-
-def test_a_column_that_hides_a_computed_property_says_so(chips):
-    chips.measure()
-    assert chips.search("a", has="entropy>-9").notes == []
-    chips.annotate(write("own.csv", "file,entropy\na,1\nb,2\nc,3\nd,4"))
-    for has in ("entropy>2", {"entropy": [3, 4]}):
-        hits = chips.search("a", has=has)
-        assert len(hits) == 2 and hits.notes[0].startswith("entropy means :entropy here, and not ol:entropy.")
-    assert chips.search("a", has=[":entropy>2", "ol:entropy>-9"]).notes == []

@@ -184,3 +184,13 @@ def test_sheet_shows_the_query_and_hits_stretched_by_one_rule(collection, tmp_pa
     assert shades == [0, pytest.approx(128, abs=15), 255]
     with pytest.raises(OntolensError, match="one of the images"):
         collection.sheet(collection.search("dark"), "mid.png")
+
+
+def test_a_column_that_hides_a_computed_property_says_so(chips):
+    chips.measure()
+    assert chips.search("a", has="entropy>-9").notes == []
+    chips.annotate(write("own.csv", "file,entropy\na,1\nb,2\nc,3\nd,4"))
+    for has in ("entropy>2", {"entropy": [3, 4]}):
+        hits = chips.search("a", has=has)
+        assert len(hits) == 2 and hits.notes[0].startswith("entropy means :entropy here, and not ol:entropy.")
+    assert chips.search("a", has=[":entropy>2", "ol:entropy>-9"]).notes == []
