@@ -5,6 +5,7 @@ from math import ceil, hypot
 import cv2
 import numpy as np
 
+from complexity.metrics.base import Metric
 from complexity.metrics.scene import Scene, box_sums
 
 SMOOTHING_METRES = 0.05
@@ -32,3 +33,6 @@ def anisotropy(scene: Scene) -> float | None:
     xx, yy = (cv2.norm(each, cv2.NORM_L2SQR, mask) for each in (across, down))
     twice_xy = xx + yy - cv2.norm(across, down, cv2.NORM_L2SQR, mask)
     return min(1.0, hypot(xx - yy, twice_xy) / (xx + yy)) if xx + yy > _FLAT * count else None
+
+
+METRIC = Metric(anisotropy, {"anisotropy": f"structure tensor after a Gaussian of {SMOOTHING_METRES:g} m"})

@@ -8,6 +8,7 @@ import cv2
 import imagecodecs
 import numpy as np
 
+from complexity.metrics.base import Metric
 from complexity.metrics.scene import Scene
 
 MEDIAN_PIXELS = 15
@@ -36,3 +37,12 @@ def compression_ratios(scene: Scene) -> tuple[float | None, float | None]:
     error = cv2.norm(coloured, np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), cv2.NORM_L2) / sqrt(coloured.size)
     ratio = len(jpeg) / len(png)
     return ratio, ratio / error if error else None
+
+
+METRIC = Metric(
+    compression_ratios,
+    {
+        "compressionRatio": f"{MEDIAN_PIXELS}-pixel median filter, viridis, JPEG at quality {JPEG_QUALITY} over PNG",
+        "compressionRatioRmse": "the compression ratio over the JPEG's error in levels of 255",
+    },
+)

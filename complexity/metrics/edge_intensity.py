@@ -5,6 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from complexity.metrics.base import Metric
 from complexity.metrics.scene import Pixels, Scene, box_sums, mean_of
 
 KERNEL_METRES = 1.5
@@ -46,3 +47,6 @@ def _sobel_pair(taps: int) -> tuple[Pixels, Pixels]:
     weights = x / np.maximum(x * x + y * y, 1)
     across = (weights / weights[x > 0].sum()).astype(np.float32)
     return across, across.T.copy()
+
+
+METRIC = Metric(edge_intensity, {"edgeIntensity": "Sobel kernel of {size:g} m"}, size="edge_kernel")

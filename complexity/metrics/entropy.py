@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from complexity.judgments import Floats
+from complexity.metrics.base import Metric
 from complexity.metrics.scene import Scene
 
 LEVELS = 64
@@ -35,3 +36,6 @@ def entropy(scene: Scene) -> float | None:
 def _shannon(shares: Floats) -> float:
     shares = shares[shares > 0]
     return float(-(shares * np.log(shares)).sum())
+
+
+METRIC = Metric(entropy, {"entropy": f"neighbouring pixels at {LEVELS} grey levels"})

@@ -6,6 +6,7 @@ from statistics import linear_regression
 import cv2
 import numpy as np
 
+from complexity.metrics.base import Metric
 from complexity.metrics.scene import Scene
 
 LAGS_METRES = (0.1, 0.2, 0.4, 0.8)
@@ -39,3 +40,8 @@ def _mean_squared_difference(scene: Scene, lag: int) -> float:
         total += cv2.norm(scene.shown[first], scene.shown[second], cv2.NORM_L2SQR, both)
         count += scene.shown[first].size if both is None else cv2.countNonZero(both)
     return total / max(1, count)
+
+
+METRIC = Metric(
+    fractal_dimension, {"fractalDimension": f"variogram at lags of {LAGS_METRES[0]:g} to {LAGS_METRES[-1]:g} m"}
+)

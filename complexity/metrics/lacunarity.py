@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from complexity.judgments import Floats, Mask
+from complexity.metrics.base import Metric
 from complexity.metrics.scene import Pixels, Scene, box_sums, boxes_of, mean_of
 
 WINDOW_METRES = 1.5
@@ -47,3 +48,6 @@ def _ratios(values: Pixels, valid: Mask | None, side: int, floor: float) -> tupl
         counted &= 2 * count >= side**2
     squares *= count
     return np.asarray(cv2.divide(squares, np.square(sums, out=sums)), np.float64), counted
+
+
+METRIC = Metric(lacunarity, {"lacunarity": "window of {size:g} m, before compression"}, size="lacunarity_window")

@@ -24,10 +24,17 @@ class Scene:
     valid: Mask | None
     pixel_size: float
     """In metres."""
+    colour: Pixels | None = None
+    """`shown` as rows x columns x RGB, or None for a grey image."""
 
     @classmethod
     def of(
-        cls, shown: Pixels, magnitude: Pixels | None = None, valid: Mask | None = None, pixel_size: float | None = None
+        cls,
+        shown: Pixels,
+        magnitude: Pixels | None = None,
+        valid: Mask | None = None,
+        pixel_size: float | None = None,
+        colour: Pixels | None = None,
     ) -> Self:
         """Margins with no data are cut off, and other gaps take the nearest valid pixel, so that they make no edges."""
         magnitude = shown if magnitude is None else magnitude
@@ -35,6 +42,7 @@ class Scene:
             left, top, width, height = cv2.boundingRect(valid.astype(np.uint8))
             box = np.s_[top : top + height, left : left + width]
             shown, magnitude, valid = shown[box], magnitude[box], valid[box]
+            colour = None if colour is None else colour[box]
             if valid.all():
                 valid = None
             else:
@@ -42,7 +50,12 @@ class Scene:
 
                 nearest = tuple(distance_transform_edt(~valid, return_distances=False, return_indices=True))
                 shown, magnitude = shown[nearest], magnitude[nearest]
-        return cls(shown, magnitude, valid, pixel_size or CHIP_METRES / min(shown.shape))
+                colour = None if colour is None else colour[nearest]
+        return cls(shown, magnitude, valid, pixel_size or CHIP_METRES / min(shown.shape), colour)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.valid is not None and not self.valid.any()
 
     @cached_property
     def bytes(self) -> NDArray[np.uint8]:

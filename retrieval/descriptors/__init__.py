@@ -1,9 +1,11 @@
-"""The descriptors, by name."""
+"""The descriptors, by name. Each is in the module of that name, as a constant of that name in capitals."""
+
+from importlib import import_module
 
 from retrieval.descriptors.base import Descriptor
-from retrieval.descriptors.deep import DEEP
-from retrieval.descriptors.pixels import PIXELS
-from retrieval.descriptors.shape import SHAPE
-from retrieval.descriptors.texture import TEXTURE
 
-DESCRIPTORS: dict[str, Descriptor] = {each.name: each for each in (PIXELS, TEXTURE, SHAPE, DEEP)}
+_NAMES = ("pixels", "texture", "shape", "deep")
+
+DESCRIPTORS: dict[str, Descriptor] = {
+    name: getattr(import_module(f"{__name__}.{name}"), name.upper()) for name in _NAMES
+}

@@ -34,5 +34,6 @@ class Descriptor:
 
     def finish(self, prepared: Sequence[Vectors]) -> list[tuple[Vectors, Vectors]]:
         """Each picture's vector and extras."""
-        stack = np.stack(prepared)
-        return list(zip(*(self.embed(stack) if self.embed else (stack, stack[:, :0])), strict=True))
+        if self.embed:
+            return list(zip(*self.embed(np.stack(prepared)), strict=True))
+        return [(vector, vector[:0]) for vector in prepared]

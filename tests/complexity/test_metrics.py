@@ -6,8 +6,13 @@ from scipy import ndimage
 from skimage import filters
 
 from complexity.cues import cues
-from complexity.metrics import Metrics, anisotropy, compression_ratios, edge_intensity, entropy, fractal_dimension
-from complexity.metrics import lacunarity as lacunarity_of
+from complexity.metrics import Metrics
+from complexity.metrics.anisotropy import anisotropy
+from complexity.metrics.compression import compression_ratios
+from complexity.metrics.edge_intensity import edge_intensity
+from complexity.metrics.entropy import entropy
+from complexity.metrics.fractal_dimension import fractal_dimension
+from complexity.metrics.lacunarity import lacunarity as lacunarity_of
 from complexity.metrics.scene import Scene
 
 RANDOM = np.random.default_rng

@@ -1,5 +1,6 @@
 import rdflib
 
+from complexity import metrics
 from ontology import namespaces as ns
 from ontology import vocabulary
 from ontology.hierarchy import Hierarchy
@@ -20,3 +21,8 @@ def test_cycles_end():
         [("<a>", ns.SUBCLASS_OF, "<b>"), ("<b>", f"<{ns.SKOS}broader>", "<c>"), ("<c>", ns.SUBCLASS_OF, "<a>")]
     )
     assert hierarchy.ancestors("<a>") == {"<b>", "<c>"}
+
+
+def test_every_metric_has_its_entry():
+    entries = {name: (f"<{ns.OL}{name}>", ns.SUBPROPERTY_OF, ns.MEASUREMENT) for name in metrics.NAMES}
+    assert [name for name, entry in entries.items() if entry not in vocabulary.triples()] == []
