@@ -1,8 +1,10 @@
 """A call to one of our functions, as it travels to a worker and back.
 
-To Dask it is `pickle.loads` of some bytes. So the scheduler needs no ontolens, and no bytecode is sent.
+To Dask it is `pickle.loads` of some bytes. So the scheduler needs no ontolens, and no bytecode is sent: a plug-in
+travels as its name and version, and each worker finds its own copy.
 """
 
+import io
 import pickle
 import sys
 from collections.abc import Callable
@@ -12,8 +14,10 @@ from typing import Any, NamedTuple
 
 from ontolens.cluster import ClusterError
 from ontolens.errors import OntolensError
+from ontolens.plugins import registry
+from ontolens.plugins.plugin import Kind, Plugin, PluginError
 
-_PROTOCOL = 1  # Raise it when anything that is sent to a worker, or sent back, changes its form.
+_PROTOCOL = 2  # Raise it when anything that is sent to a worker, or sent back, changes its form.
 
 
 class WorkerError(OntolensError):
@@ -27,7 +31,9 @@ class Reply(NamedTuple):
 
 def packed(function: Callable[..., object], *arguments: object, on_images: bool = False) -> bytes:
     """Unpickling this makes the call, and gives the bytes for `unpacked`."""
-    return pickle.dumps(_Call(_versions(on_images), on_images, pickle.dumps((function, arguments), 5)), 5)
+    call = io.BytesIO()
+    _Pickler(call, 5).dump((function, arguments))
+    return pickle.dumps(_Call(_versions(on_images), on_images, call.getvalue()), 5)
 
 
 def unpacked(answer: bytes, worker: str = "") -> Reply:
@@ -46,6 +52,24 @@ def keep_apart(wanted: str, other: str) -> None:
             f"has loaded {other}, and on macOS it would crash with {wanted} beside it."
             " Start the workers again between adding with the deep descriptor and searching."
         )
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        return (_own_plugin, (value.kind, value.name, value.version)) if isinstance(value, Plugin) else NotImplemented
+
+
+def _own_plugin(kind: Kind, name: str, version: int) -> Plugin:
+    try:
+        plugin = registry.find(kind, name)
+    except PluginError as error:
+        raise WorkerError(f"says: {error}") from error
+    if plugin is None or plugin.version != version:
+        raise WorkerError(
+            f"has {f'version {plugin.version}' if plugin else 'no copy'} of the {kind} {name!r}, and this machine has"
+            f" version {version}. Install the same plug-in package on both, and start the worker again."
+        )
+    return plugin
 
 
 class _Call:
@@ -94,5 +118,5 @@ def _versions(on_images: bool) -> dict[str, object]:
         from retrieval.descriptors import DESCRIPTORS
 
         found |= {f"{name} descriptor version": each.version for name, each in DESCRIPTORS.items()}
-        found["metrics version"] = metrics.VERSION
+        found |= {"metrics version": metrics.VERSION, "the metrics": ", ".join(metrics.NAMES)}
     return found

@@ -12,6 +12,8 @@ from ontolens.files import remembered_hash
 from ontolens.images.loading import read_image
 from ontolens.images.reading import UnreadableImageError, decoding
 from ontolens.images.workers import in_batches, is_on_cluster
+from ontolens.plugins import registry
+from ontolens.plugins.plugin import PluginError, blaming
 from ontolens.storage.records import VectorRecord
 from ontolens.storage.windows import Window
 from retrieval.descriptors import DESCRIPTORS
@@ -32,16 +34,35 @@ class Job(NamedTuple):
     levels: Levels | None
     zoom: float
 
+    @property
+    def image(self) -> str:
+        """For messages."""
+        return self.path + f"#{self.page + 1}" * bool(self.page) + (self.window.mark if self.window else "")
+
 
 def descriptor_named(name: str) -> Descriptor:
-    if name not in DESCRIPTORS:
-        from ontology.lexicon import did_you_mean  # It loads Oxigraph, which no worker needs.
+    if name in DESCRIPTORS:
+        return DESCRIPTORS[name]
+    if not isinstance(name, str):
+        raise OntolensError("Give the descriptor's name. `register_descriptor` gives one to a function of your own.")
+    if plugin := registry.find("descriptor", name):
+        return Descriptor(name, plugin.version, plugin.vector, at_ground_resolution=plugin.at_ground_resolution)
+    from ontology.lexicon import did_you_mean  # It loads Oxigraph, which no worker needs.
 
-        names = ["auto", *DESCRIPTORS]
-        raise OntolensError(
-            f"There is no descriptor {name!r}. Choose from {', '.join(names)}.{did_you_mean(name, names)}"
+    names = ["auto", *DESCRIPTORS, *registry.names("descriptor")]
+    raise OntolensError(
+        f"There is no descriptor {name!r} here.{did_you_mean(name, names)} If it is a plug-in,"
+        f" {registry.HOW_TO_PLUG_IN}. Or choose another with `add --descriptor`: {', '.join(names)}."
+    )
+
+
+def check_length(descriptor: Descriptor, image: str, length: int, others: int) -> None:
+    """Only a plug-in can fail this."""
+    if length != others:
+        raise PluginError(
+            f"{image}: The descriptor {descriptor.name!r} gave {length:,} numbers, and {others:,} for other images."
+            " It must give as many for every image, and have a new version whenever it changes."
         )
-    return DESCRIPTORS[name]
 
 
 def zoom_for(descriptor: Descriptor, pixel_size: float | None, ground_resolution: float | None) -> float:
@@ -56,8 +77,8 @@ def zoom_for(descriptor: Descriptor, pixel_size: float | None, ground_resolution
     return pixel_size / ground_resolution
 
 
-def describe_picture(descriptor: Descriptor, picture: Picture, zoom: float) -> Vectors:
-    prepared = [_prepare(descriptor, picture, zoom)]
+def describe_picture(descriptor: Descriptor, picture: Picture, zoom: float, name: str = "The query") -> Vectors:
+    prepared = [_prepare(descriptor, picture, zoom, name)]
     ((vector, _),) = in_batches(descriptor.finish, prepared, 0, network=_needs_network(descriptor))
     return vector
 
@@ -66,7 +87,12 @@ def describe_files(descriptor: Descriptor, jobs: Sequence[Job]) -> Iterator[tupl
     """Each job with its vector, or with the reason why its file cannot be read."""
     work = partial(_describe_batch, descriptor, is_on_cluster())
     results = in_batches(work, jobs, sum(job.size for job in jobs), network=_needs_network(descriptor))
-    return zip(jobs, results, strict=True)
+    length = 0
+    for job, result in zip(jobs, results, strict=True):
+        if not isinstance(result, str):
+            length = length or len(result.data) // 4
+            check_length(descriptor, job.image, len(result.data) // 4, length)
+        yield job, result
 
 
 def _needs_network(descriptor: Descriptor) -> bool:
@@ -79,8 +105,9 @@ def _needs_network(descriptor: Descriptor) -> bool:
     return descriptor.embed is not None
 
 
-def _prepare(descriptor: Descriptor, picture: Picture, zoom: float) -> Vectors:
-    return descriptor.prepare(picture.scaled(zoom))
+def _prepare(descriptor: Descriptor, picture: Picture, zoom: float, name: str) -> Vectors:
+    with blaming(name):
+        return descriptor.prepare(picture.scaled(zoom))
 
 
 def _describe_batch(descriptor: Descriptor, is_elsewhere: bool, jobs: Sequence[Job]) -> list[VectorRecord | str]:
@@ -95,7 +122,7 @@ def _describe_batch(descriptor: Descriptor, is_elsewhere: bool, jobs: Sequence[J
             results[place] = str(error)
             continue
         readable.append((place, picture.intensity_range()))
-        prepared.append(_prepare(descriptor, picture, job.zoom))
+        prepared.append(_prepare(descriptor, picture, job.zoom, job.image))
     finished = descriptor.finish(prepared) if prepared else []
     for (place, levels), (vector, extras) in zip(readable, finished, strict=True):
         packed = vector.astype("<f4").tobytes(), extras.astype("<f2").tobytes()

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
@@ -18,6 +18,8 @@ import numpy as np
 
 from ontolens.cluster import ClusterArgument, connected
 from ontolens.errors import OntolensError
+from ontolens.plugins.plugin import NotPortableError
+from ontolens.plugins.registry import registrations
 from ontolens.processes import follow_parent
 
 if TYPE_CHECKING:
@@ -91,9 +93,13 @@ def on_this_machine(
             yield from results
     if done < len(jobs):
         size = max(1, min(size, (len(jobs) - done) // (1 if network else 4 * _cores())))
-        batches = [jobs[start : start + size] for start in range(done, len(jobs), size)]
-        for results in _in_workers(function, batches, network):
-            yield from results
+        batches = deque(jobs[start : start + size] for start in range(done, len(jobs), size))
+        with suppress(NotPortableError):
+            for results in _in_workers(function, list(batches), network):
+                batches.popleft()
+                yield from results
+        for batch in batches:  # Only those of a plug-in that could not be sent are left.
+            yield from function(batch)
 
 
 def _is_worth_workers(spent: float, timed: int, left: int) -> bool:
@@ -124,8 +130,9 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
     import loky
 
     workers, environment = (1, _ONE_NUMPY_THREAD) if network else (_cores(), _ONE_CORE)
+    arguments = os.getpid(), registrations()  # When these change, loky starts new workers.
     pool = loky.get_reusable_executor(
-        workers, timeout=30, initializer=_start_worker, initargs=(os.getpid(),), env=environment | _ROOM_TO_GROW
+        workers, timeout=30, initializer=_start_worker, initargs=arguments, env=environment | _ROOM_TO_GROW
     )
     running: deque[Future[_Result]] = deque()
     try:
@@ -142,7 +149,7 @@ def _in_workers(function: Callable[[_Job], _Result], batches: Sequence[_Job], ne
         raise
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, _registrations: int) -> None:
     follow_parent(parent)
     tune_process()
 

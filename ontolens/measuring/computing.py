@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,10 +21,12 @@ from ontolens.files import located
 from ontolens.images.loading import read_image
 from ontolens.images.reading import Raster, UnreadableImageError
 from ontolens.images.workers import in_batches
+from ontolens.plugins.plugin import PluginError
 from ontolens.progress import track
 from ontolens.scratch import Spool
 from ontolens.storage.records import ImageRecord
 
+PLUGINS_MEMO = "plugins"
 _KEPT_AT_ONCE = 256
 
 
@@ -32,6 +35,7 @@ class Recipe(NamedTuple):
     """All that decides the result, apart from the image."""
     doing: str
     function: Callable[[Raster, ImageRecord], ArrayLike]
+    memo: str = "measurements"
 
 
 class Computed(NamedTuple):
@@ -61,13 +65,18 @@ GLANCE = Recipe("glance 1", "Looking for copies", _glance)
 
 def of_scene(measure: Callable[[Scene], Sequence[float | None]]) -> Recipe:
     """`measure` is a dataclass, whose repr holds its parameters."""
-    return Recipe(f"{measure!r} {metrics.VERSION}", "Measuring images", partial(_of_scene, measure))
+    name = f"{measure!r} {metrics.VERSION} {crc32(' '.join(metrics.NAMES).encode())}"
+    return Recipe(name, "Measuring images", partial(_of_scene, measure))
 
 
 def _of_scene(measure: Callable[[Scene], Sequence[float | None]], raster: Raster, image: ImageRecord) -> ArrayLike:
+    return np.array(measure(scene_of(raster, image)), np.float64)
+
+
+def scene_of(raster: Raster, image: ImageRecord) -> Scene:
     picture = raster.picture(image.levels)
-    scene = Scene.of(picture.grey, raster.uncompressed(image.levels), picture.valid, image.pixel_size)
-    return np.array(measure(scene), np.float64)
+    colour = picture.pixels if picture.pixels.ndim == 3 else None
+    return Scene.of(picture.grey, raster.uncompressed(image.levels), picture.valid, image.pixel_size, colour)
 
 
 def compute(recipe: Recipe, images: Sequence[ImageRecord], root: Path, cache: Path) -> Computed:
@@ -79,13 +88,17 @@ def each_computed(
     recipe: Recipe, images: Spool[ImageRecord] | Sequence[ImageRecord], root: Path, cache: Path, faults: dict[str, None]
 ) -> Iterator[tuple[ImageRecord, Floats]]:
     """In order. Only those images are read whose results the cache lacks, and an unreadable one adds to `faults`."""
-    with closing(Memo(cache, "measurements", 2)) as memo:
+    with closing(Memo(cache, recipe.memo, 2)) as memo:
         results = (each for batch in batched(images) for each in _results(recipe, batch, root, memo))
-        for result, image in zip(track(results, len(images), recipe.doing), images, strict=True):
-            if isinstance(result, str):
-                faults[result] = None  # A source's chips share theirs.
-            else:
-                yield image, np.frombuffer(result)
+        try:
+            for result, image in zip(track(results, len(images), recipe.doing), images, strict=True):
+                if isinstance(result, str):
+                    faults[result] = None  # A source's chips share theirs.
+                else:
+                    yield image, np.frombuffer(result)
+        except PluginError:
+            memo.clear()  # The function will be mended, probably under the same version.
+            raise
 
 
 def _results(recipe: Recipe, images: list[ImageRecord], root: Path, memo: Memo) -> Iterator[bytes | str]:

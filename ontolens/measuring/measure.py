@@ -14,13 +14,16 @@ from complexity.metrics.scene import CHIP_METRES
 from ontolens.adding.add import catch_up_with_files
 from ontolens.computed import METRICS, store
 from ontolens.errors import OntolensError, counted, listed
-from ontolens.measuring.computing import each_computed, of_scene, with_gaps
+from ontolens.measuring.computing import Recipe, each_computed, of_scene, with_gaps
+from ontolens.measuring.plugged import PluggedMetric, plugged_metrics
+from ontolens.measuring.stored import plugged_methods, stored_methods, withdraw_metrics
 from ontolens.scratch import Spool
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
 from ontolens.storage.writer import Writer
 from ontolens.workspace import Workspace
 from ontology.namespaces import OL
+from ontology.terms import Term
 
 
 @dataclass
@@ -56,42 +59,88 @@ def measure(workspace: Workspace, edge_kernel: float | None, lacunarity_window: 
         if not reader.value("SELECT 1 FROM images WHERE path IS NOT NULL"):
             raise OntolensError(f"{workspace.root} holds no image files to measure. Add some first.")
         chosen = Metrics(**asdict(stored_metrics(reader)) | sizes)
-        setting = {"sizes": asdict(chosen), "version": metrics.VERSION}
-        is_current = reader.setting("metrics") == setting
-        due = Spool(reader.each_image(reader.unmeasured_images() if is_current else reader.image_ids()))
-    # The slow part keeps no one else from writing.
-    deque(each_computed(of_scene(chosen), due, workspace.root, workspace.cache, {}), maxlen=0)
+        plugged, _ = plugged_metrics(reader)
+        work = [(each.recipe, each.due(reader)) for each in plugged]  # These first, since they may fail.
+        work.append(
+            (of_scene(chosen), reader.unmeasured_images() if _is_current(reader, chosen) else reader.image_ids())
+        )
+        due = [(recipe, Spool(reader.each_image(images))) for recipe, images in work]
+    for recipe, images in due:  # The slow part keeps no one else from writing.
+        deque(each_computed(recipe, images, workspace.root, workspace.cache, {}), maxlen=0)
 
     with workspace.write("measure") as writer:
-        if writer.setting("metrics") != setting:
-            writer.withdraw(METRICS)
-            writer.set_setting("metrics", setting)
-        report = _store_due(writer, chosen, workspace.cache)
+        report = _Storing(writer, workspace.cache).run(chosen)
     report.notes[:0], report.failed = notes, report.failed or unreadable
     return report
 
 
-def _store_due(writer: Writer, chosen: Metrics, cache: Path) -> MeasureReport:
-    due, methods = Spool(writer.each_image(writer.unmeasured_images())), chosen.methods()
-    faults, measured, undefined = dict[str, None](), BitMap(), Counter[str]()
+def _setting(chosen: Metrics) -> dict[str, object]:
+    return {"sizes": asdict(chosen), "version": metrics.VERSION}
 
-    def rows() -> Iterator[tuple[int, list[float | None]]]:
-        for image, values in each_computed(of_scene(chosen), due, writer.root, cache, faults):
-            measured.add(image.id)
+
+def _built_in(reader: Reader) -> set[Term]:
+    return stored_methods(reader).keys() - plugged_methods(reader)
+
+
+def _is_current(reader: Reader, chosen: Metrics) -> bool:
+    """Whether the stored built-in metrics are today's, at these sizes."""
+    return reader.setting("metrics") == _setting(chosen) and _built_in(reader) == set(_methods(chosen))
+
+
+def _methods(chosen: Metrics) -> dict[Term, str]:
+    return {f"<{OL}{name}>": method for name, method in chosen.methods().items()}
+
+
+class _Storing:
+    """The write. It finds its values in the cache, unless images have come or changed since they were computed."""
+
+    def __init__(self, writer: Writer, cache: Path) -> None:
+        self._writer, self._cache = writer, cache
+        self._faults: dict[str, None] = {}
+        self._due, self._measured, self._undefined = BitMap(), BitMap(), Counter[str]()
+
+    def run(self, chosen: Metrics) -> MeasureReport:
+        writer, (plugged, absent) = self._writer, plugged_metrics(self._writer)
+        notes = self._store_built_in(chosen)
+        for metric in plugged:
+            notes += self._store_plugged(metric)
+        unchanged = writer.image_count() - len(self._due)
+        if self._faults and not (self._measured or unchanged):
+            raise OntolensError(listed(list(self._faults), "\n  "))
+        shown = {f"ol:{name}": text for name, text in chosen.methods().items()}
+        shown |= {each.shown: each.method for each in plugged}
+        return MeasureReport(len(self._measured), unchanged, shown, list(self._faults), notes + absent)
+
+    def _store_built_in(self, chosen: Metrics) -> list[str]:
+        writer = self._writer
+        if not _is_current(writer, chosen):
+            withdraw_metrics(writer, _built_in(writer))
+            writer.rows("DELETE FROM measured")
+            writer.set_setting("metrics", _setting(chosen))
+        rows = self._rows(of_scene(chosen), writer.unmeasured_images(), metrics.NAMES)
+        notes = store(writer, METRICS, _methods(chosen), rows, complete=False)
+        writer.record_measured(self._measured)
+        notes += size_notes(writer.each_image(self._measured), chosen)
+        if gaps := [f"{name} of {self._undefined[name]:,}" for name in metrics.NAMES if self._undefined[name]]:
+            notes.append(f"Left out, since the images are blank or smaller than the kernel: {', '.join(gaps)}.")
+        return notes
+
+    def _store_plugged(self, metric: PluggedMetric) -> list[str]:
+        if plugged_methods(self._writer).get(metric.prop, metric.method) != metric.method:
+            withdraw_metrics(self._writer, [metric.prop])
+        notes = metric.store(self._writer, self._rows(metric.recipe, metric.due(self._writer), [metric.shown]))
+        if count := self._undefined[metric.shown]:
+            notes.append(f"{metric.shown} is undefined for {counted(count, 'image')}.")
+        return notes
+
+    def _rows(self, recipe: Recipe, due: BitMap, names: list[str]) -> Iterator[tuple[int, list[float | None]]]:
+        self._due |= due
+        images = Spool(self._writer.each_image(due))
+        for image, values in each_computed(recipe, images, self._writer.root, self._cache, self._faults):
+            self._measured.add(image.id)
             if None in (row := with_gaps(values)):
-                undefined.update(name for name, value in zip(methods, row, strict=True) if value is None)
+                self._undefined.update(name for name, value in zip(names, row, strict=True) if value is None)
             yield image.id, row
-
-    notes = store(writer, METRICS, {f"<{OL}{name}>": text for name, text in methods.items()}, rows(), complete=False)
-    unchanged = writer.image_count() - len(due)
-    if faults and not (measured or unchanged):
-        raise OntolensError(listed(list(faults), "\n  "))
-    writer.record_measured(measured)
-    notes += size_notes((image for image in due if image.id in measured), chosen)
-    if gaps := [f"{name} of {undefined[name]:,}" for name in methods if undefined[name]]:
-        notes.append(f"Left out, since the images are blank or smaller than the kernel: {', '.join(gaps)}.")
-    shown = {f"ol:{name}": text for name, text in methods.items()}
-    return MeasureReport(len(measured), unchanged, shown, list(faults), notes)
 
 
 def size_notes(images: Iterable[ImageRecord], chosen: Metrics) -> list[str]:
