@@ -149,7 +149,7 @@ class Guesser:
             row for row in np.argsort(-doubt, kind="stable")[: (doubt >= DOUBT).sum()] if not is_only_vaguer(row)
         ]
         if lists_doubts and not self._targets:
-            self._notes.append(f"Every image has a {labels.heading} already.")
+            self._notes.append(f"Every image has a {labels.heading} already." + " None looks wrong." * (not doubtful))
         elif unlike := int(is_unlike[self._targets].sum()):
             self._notes.append(f"No value is suggested for {counted(unlike, 'image')} unlike anything here.")
         result = Suggestions(

@@ -18,7 +18,7 @@ from ontolens.sampling import drawn
 from ontolens.storage.id_arrays import every_image
 from ontolens.storage.reader import Reader
 from ontolens.storage.spellings import spellings
-from ontolens.suggesting import suggest
+from ontolens.suggesting import guessing
 from ontolens.web.served import ServedCollection
 from ontology import terms
 from ontology.lexicon import fold
@@ -133,7 +133,7 @@ def test_learn_draws_its_examples(collection, monkeypatch):
 
 
 def test_suggest_draws_its_examples_and_never_from_suggestions(collection, monkeypatch):
-    monkeypatch.setattr(suggest, "MOST_EXAMPLES", 40)
+    monkeypatch.setattr(guessing, "MOST_EXAMPLES", 40)
     monkeypatch.setattr(batches, "AT_ONCE", 7)
     first = fill(collection).suggest("kind", accept=0)
     assert {each.name: each.nearest for each in first.suggestions} == {f"i{n}": "abc"[n % 3] for n in range(200, 300)}

@@ -119,6 +119,7 @@ def test_a_suggestion_holds_out_whole_specimens(collection, serve):
     assert found["group"] == "Specimen no." and "p10" not in found["suggestion"]["neighbours"]
     assert "Give --group 'Specimen no.'." in collection.suggest("species", "p0").notes[-1]
     assert collection.suggest("species", "p0", has="name=" + ",".join(f"p{n}" for n in range(10))).notes == []
+    assert collection.suggest("species").notes[-1] == "Every image has a species already. None looks wrong."
 
 
 def test_a_few_examples_of_each_class_are_enough_for_the_menu(collection, serve):
