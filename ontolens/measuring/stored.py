@@ -6,6 +6,7 @@ from pyroaring import BitMap
 
 from ontolens.batches import batched
 from ontolens.computed import METRICS
+from ontolens.errors import counted
 from ontolens.storage.reader import Reader
 from ontolens.storage.writer import Writer
 from ontology import namespaces as ns
@@ -32,6 +33,16 @@ def images_without(reader: Reader, prop: Term | None) -> BitMap:
     """The images with a file for which `measure` has stored neither this metric nor its absence. With None, all."""
     said = f"SELECT 1 FROM triples WHERE subject = images.id AND {_SAID_BY_MEASURE}"
     return reader.id_set(f"SELECT id FROM images WHERE path IS NOT NULL AND NOT EXISTS ({said})", prop)
+
+
+def lacking_plugged(reader: Reader) -> list[str]:
+    """A line for each user's metric that some images lack."""
+    return [
+        f"No {reader.lexicon().compact(prop)} is known for {counted(count, 'image')}."
+        " Run `ontolens measure` with its plug-in."
+        for prop in plugged_methods(reader)
+        if (count := len(images_without(reader, prop)))
+    ]
 
 
 def withdraw_metrics(writer: Writer, props: Iterable[Term]) -> None:
