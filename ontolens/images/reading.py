@@ -3,10 +3,9 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,17 +14,17 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from complexity.dynamic_range import Levels, Scale, likely_scale
 from ontolens.errors import OntolensError
+from ontolens.images import tiff_pages
 from retrieval.picture import Mask, Picture, Pixels
 
 if TYPE_CHECKING:
-    from tifffile import TiffFile, TiffPage
+    from tifffile import TiffPage
 
 MAX_PIXELS = 150_000_000
-MAX_PAGES = 5000
 CUT_IT = ". Cut it with --chip"
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PPM", "JPEG2000")
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PNG = b"\x89PNG"
 _PLAIN_PAGES = ((8, 1, 1), (8, 2, 3))  # Bits, photometric code and bands of grey and RGB.
 _ORIENTATION_TAG = 274
 _GEO_TAGS = (33550, 33922, 34264)  # The pixel scale, tie points and the transformation.
@@ -118,10 +117,16 @@ class Raster:
 def count_pages(path: Path) -> int:
     """Each page of a TIFF is an image, and so is each frame of an animation. Overviews are not."""
     with decoding(path):
-        if _signature(path).startswith(_TIFF_SIGNATURES):
-            return len(_tiff_pages(path))
+        if _signature(path).startswith(tiff_pages.SIGNATURES):
+            return len(tiff_pages.places(path))
         with Image.open(path, formats=_FORMATS) as image:
-            return 1 if image.format == "MPO" else _check_pages(getattr(image, "n_frames", 1))
+            return 1 if image.format == "MPO" else tiff_pages.checked_count(getattr(image, "n_frames", 1))
+
+
+def is_still(path: Path) -> bool:
+    """Whether its first bytes show a JPEG, or a PNG that is not animated. Unlike `count_pages`, it finds no damage."""
+    start = _signature(path, 4096)
+    return start.startswith(b"\xff\xd8\xff") or (start.startswith(_PNG) and b"IDAT" in start and b"acTL" not in start)
 
 
 def is_georeferenced(path: Path, page: int) -> bool:
@@ -140,9 +145,8 @@ def windowed_directory(path: Path, page: int) -> int | None:
 def read_raster(path: Path, page: int = 0) -> Raster:
     with decoding(path):
         no_data, signature = None, _signature(path)
-        if signature.startswith(_TIFF_SIGNATURES):
-            with _open_tiff(path) as tiff:
-                chosen = tiff.pages[_tiff_pages(path)[page]].aspage()
+        if signature.startswith(tiff_pages.SIGNATURES):
+            with tiff_pages.opened_page(path, page) as chosen:
                 check_size(chosen.imagewidth, chosen.imagelength, advice=CUT_IT)
                 no_data = chosen.nodata if "GDAL_NODATA" in chosen.tags else None
                 is_plain = (chosen.bitspersample, chosen.photometric, chosen.samplesperpixel) in _PLAIN_PAGES
@@ -214,15 +218,15 @@ def _pillow_values(image: Image.Image) -> tuple[np.ndarray, Mask | None]:
     return np.asarray(image if image.mode == mode else image.convert(mode)), None
 
 
-def _signature(path: Path) -> bytes:
+def _signature(path: Path, size: int = 26) -> bytes:
     """The start of a file: enough to tell a TIFF, and a PNG's depth and colour type."""
     with path.open("rb") as file:
-        return file.read(26)
+        return file.read(size)
 
 
 def _is_deep_colour_png(signature: bytes) -> bool:
     """Pillow would cut these to 8 bits."""
-    return signature.startswith(b"\x89PNG") and signature[24:25] == b"\x10" and signature[25:] != b"\0"
+    return signature.startswith(_PNG) and signature[24:25] == b"\x10" and signature[25:] != b"\0"
 
 
 def _deep_colour_png(path: Path) -> tuple[np.ndarray, Mask | None]:
@@ -240,44 +244,13 @@ def _without_alpha(values: np.ndarray, has_alpha: bool) -> tuple[np.ndarray, Mas
     return values[..., 0] if values.shape[2] - has_alpha == 1 else values[..., :3], valid
 
 
-def _open_tiff(path: Path) -> "TiffFile":
-    from tifffile import TiffFile
-
-    return TiffFile(path)
-
-
-@contextmanager
-def _tiff_page(path: Path, page: int) -> Iterator["TiffPage | None"]:
-    if _signature(path).startswith(_TIFF_SIGNATURES):
-        with _open_tiff(path) as tiff:
-            yield tiff.pages[_tiff_pages(path)[page]].aspage()
-    else:
-        yield None
+def _tiff_page(path: Path, page: int) -> AbstractContextManager["TiffPage | None"]:
+    """None if the file is no TIFF."""
+    return tiff_pages.opened_page(path, page) if _signature(path).startswith(tiff_pages.SIGNATURES) else nullcontext()
 
 
 def _has_geo_tags(page: "TiffPage") -> bool:
     return any(tag in page.tags for tag in _GEO_TAGS)
-
-
-def _tiff_pages(path: Path) -> list[int]:
-    """The places in the file of its pages that are images."""
-    status = path.stat()
-    return _listed_pages(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@lru_cache(maxsize=16)
-def _listed_pages(path: Path, *_state: int) -> list[int]:
-    """Kept, or a stack would be gone through once for each of its pages."""
-    with _open_tiff(path) as tiff:
-        pages = [page.aspage() for page in islice(tiff.pages, MAX_PAGES + 1)]
-    _check_pages(len(pages))
-    return [place for place, page in enumerate(pages) if not (page.is_reduced or page.is_mask)] or [0]
-
-
-def _check_pages(count: int) -> int:
-    if not 0 < count <= MAX_PAGES:
-        raise ValueError(f"it has more than {MAX_PAGES:,} pages, which is the limit" if count else "it has no pages")
-    return count
 
 
 def _deep_tiff(page: "TiffPage") -> tuple[np.ndarray, Mask | None]:

@@ -8,7 +8,7 @@ from helpers import noise
 from PIL import Image
 
 from complexity.dynamic_range import Levels
-from ontolens.images.reading import UnreadableImageError, read_raster
+from ontolens.images.reading import UnreadableImageError, count_pages, is_still, read_raster
 
 GREY = noise(0)[:, :40]
 WIDE = GREY.astype(np.uint16) * 257
@@ -77,6 +77,22 @@ def test_each_page_of_a_stack_reads_as_it_would_alone(bands):
         stack = np.random.default_rng(count).integers(256, size=(count, 9, 7, *bands), dtype=np.uint8)
         tifffile.imwrite("stack.tif", stack, photometric="rgb" if bands else "minisblack")
         assert all((read_raster(Path("stack.tif"), page).values == stack[page]).all() for page in range(count))
+
+
+def test_an_overview_that_comes_first_is_not_the_image():
+    with tifffile.TiffWriter("pyramid.tif") as tiff:
+        tiff.write(WIDE[::2, ::2], subfiletype=1)
+        tiff.write(WIDE)
+    assert (read_raster(Path("pyramid.tif")).values == WIDE).all()
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.gif", "a.tif", "a.webp"])
+def test_only_a_file_of_one_page_is_taken_for_still(name):
+    frames = [Image.fromarray(noise(seed)) for seed in range(2)]
+    frames[0].save(name, save_all=True, append_images=frames[1:])
+    assert (is_still(Path(name)), count_pages(Path(name))) == (False, 2)
+    frames[0].save(name)
+    assert (is_still(Path(name)), count_pages(Path(name))) == (name == "a.png", 1)
 
 
 def test_a_huge_image_is_refused_before_it_is_decoded():
