@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, groupby, islice
-from operator import itemgetter
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 from xml.etree import ElementTree
@@ -16,10 +15,10 @@ from xml.etree import ElementTree
 import pyoxigraph
 from pyoxigraph import RdfFormat
 
-from ontology import rdf_limits, xml_files
+from ontology import rdf_limits, xml_files, xml_writing
 from ontology.errors import OntologyError
-from ontology.namespaces import OWL, PREFIXES, TYPE
-from ontology.terms import Term, Triple, lexical
+from ontology.namespaces import OWL, PREFIXES
+from ontology.terms import Term, Triple
 from ontology.xml_files import LineError
 
 FORMATS = {
@@ -47,8 +46,6 @@ _UNREAD_SYNTAXES = {
 _REMOTE_CONTEXT = re.compile(r'"@(?:context|import)"\s*:\s*(?:\[\s*(?:\{[^{}]*\}\s*,\s*)*)?"([^"]*)"')
 # It goes on the first line, so that line numbers hold.
 _BUILT_IN_PREFIXES = "".join(f"@prefix {name}: <{iri}> . " for name, iri in PREFIXES.items()).encode()
-_XML_NAME_AT_END = re.compile(r"[^\W\d][\w.-]*>$")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -183,30 +180,6 @@ def quads(triples: Iterable[Triple]) -> pyoxigraph.QuadParser:
     return pyoxigraph.parse(n_triples(triples), RdfFormat.N_TRIPLES, lenient=True)
 
 
-def _fit_for_xml(triple: Triple) -> Triple:
-    """Oxigraph would write these all the same, as a file that nothing can open."""
-    if not _XML_NAME_AT_END.search(triple[1]):
-        raise OntologyError(f"RDF/XML cannot hold the property {triple[1]}, which ends in no name. Export as .ttl.")
-    if "\\" in triple[2] and _NOT_IN_XML.search(lexical(triple[2])):
-        raise OntologyError(f"RDF/XML cannot hold the control character in {triple[2]}. Export as .ttl.")
-    return triple
-
-
-def _in_order_for_xml(triples: Iterable[Triple]) -> Iterator[Triple]:
-    """Oxigraph names a subject's element after its class if that comes first, even one such as :45°."""
-
-    def is_unnamed_class(triple: Triple) -> bool:
-        return triple[1] == TYPE and triple[2][0] == "<" and not _XML_NAME_AT_END.search(triple[2])
-
-    for _, group in groupby(triples, itemgetter(0)):
-        ordered = sorted(group, key=is_unnamed_class)
-        if is_unnamed_class(ordered[0]):
-            raise OntologyError(
-                f"RDF/XML cannot hold the class {ordered[0][2]}, which ends in no name. Export as .ttl."
-            )
-        yield from ordered
-
-
 def _streamed(triples: Iterator[Triple]) -> Iterator[pyoxigraph.Quad]:
     while batch := list(islice(triples, _AT_ONCE)):
         yield from quads(batch)
@@ -214,17 +187,5 @@ def _streamed(triples: Iterator[Triple]) -> Iterator[pyoxigraph.Quad]:
 
 def write_rdf(triples: Iterable[Triple], output: IO[bytes], suffix: str, prefixes: Mapping[str, str]) -> None:
     if FORMATS[suffix] == RdfFormat.RDF_XML:
-        triples, output = _in_order_for_xml(map(_fit_for_xml, triples)), cast(IO[bytes], _ReturnsEscaped(output))
+        triples, output = xml_writing.writable(triples), cast(IO[bytes], xml_writing.ReturnsEscaped(output))
     pyoxigraph.serialize(_streamed(iter(triples)), output, FORMATS[suffix], prefixes=dict(prefixes))
-
-
-class _ReturnsEscaped:
-    """Oxigraph leaves a carriage return bare in XML, where every reader takes it for a line feed."""
-
-    def __init__(self, output: IO[bytes]) -> None:
-        self._output = output
-        self.flush = output.flush
-
-    def write(self, data: bytes) -> int:
-        self._output.write(data.replace(b"\r", b"&#13;"))
-        return len(data)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from ontology import namespaces as ns
 from ontology import terms
+from ontology.hierarchy import reachable
 from ontology.reasoning.data_ranges import ANY_LITERAL, value_of
 from ontology.reasoning.model import Model, ReachesBaseError, atoms_from
-from ontology.reasoning.roles import Role, inverse, reachable
+from ontology.reasoning.roles import Role, inverse
 from ontology.reasoning.rules import Atom, Rules
 from ontology.reasoning.schema import Schema, is_about_terms
 from ontology.terms import Term, Triple, is_image

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ontology import namespaces as ns
 from ontology.errors import OntologyError
-from ontology.reasoning.roles import reachable
+from ontology.hierarchy import reachable
 from ontology.reasoning.schema import is_built_in
 from ontology.terms import Term, Triple
 

@@ -1,7 +1,8 @@
 """The axioms that could entail something, and that inference does not use."""
 
 from ontology import namespaces as ns
-from ontology.reasoning.rules import BROADER, NARROWER, Rules
+from ontology.hierarchy import BROADER, NARROWER
+from ontology.reasoning.rules import Rules
 from ontology.reasoning.schema import Schema, owl
 from ontology.terms import Term
 

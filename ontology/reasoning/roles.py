@@ -1,32 +1,17 @@
 """Properties and their inverses, and how they include one another."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 
 from ontology import namespaces as ns
-from ontology.errors import OntologyError
+from ontology.hierarchy import reachable
 from ontology.reasoning.schema import Schema, is_about_terms, owl
 from ontology.terms import Term
-
-MOST_LEVELS = 200
 
 Role = str  # A property, or "^" and a property for its inverse.
 
 
 def inverse(role: Role) -> Role:
     return role[1:] if role[0] == "^" else f"^{role}"
-
-
-def reachable(start: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
-    """With the start. Cycles end."""
-    found, frontier = set[str](), set(start)
-    for _ in range(MOST_LEVELS + 1):
-        found |= frontier
-        if not (frontier := {each for node in frontier for each in links.get(node, ())} - found):
-            return found
-    raise OntologyError(
-        f"The hierarchy below {min(frontier)} is more than {MOST_LEVELS} levels deep, which is the limit."
-    )
 
 
 def can_be_inferred(role: Role) -> bool:
@@ -56,13 +41,11 @@ class Roles:
 
         self.transitive: list[Term] = []
         """One of each set of equivalent and inverse ones: "partOf" before "hasPart", as images are mostly parts."""
-        for prop in sorted({self.of(each).removeprefix("^") for each in schema.instances(owl("TransitiveProperty"))})[
-            ::-1
-        ]:
+        transitive = {self.of(each).removeprefix("^") for each in schema.instances(owl("TransitiveProperty"))}
+        for prop in sorted(transitive, reverse=True):
             twins = (each for known in self.transitive for each in (known, inverse(known)))
-            if can_be_inferred(prop) and not any(
-                self.includes(prop, each) and self.includes(each, prop) for each in twins
-            ):
+            has_twin = any(self.includes(prop, each) and self.includes(each, prop) for each in twins)
+            if can_be_inferred(prop) and not has_twin:
                 self.transitive.append(prop)
 
     def of(self, node: Term) -> Role:

@@ -9,16 +9,14 @@ from functools import reduce
 
 from ontology import namespaces as ns
 from ontology import terms
+from ontology.hierarchy import BROADER, NARROWER, reachable
 from ontology.reasoning import data_ranges
 from ontology.reasoning.data_ranges import ANY_LITERAL, DataRange, Span, UnsupportedError, is_data_range
-from ontology.reasoning.roles import Role, Roles, can_be_inferred, inverse, reachable
+from ontology.reasoning.roles import Role, Roles, can_be_inferred, inverse
 from ontology.reasoning.schema import Schema, is_built_in, owl
 from ontology.terms import Term
 
 Atom = str
-
-BROADER = tuple(f"<{ns.SKOS}{name}>" for name in ("broader", "broaderTransitive", "broadMatch"))
-NARROWER = tuple(f"<{ns.SKOS}{name}>" for name in ("narrower", "narrowerTransitive", "narrowMatch"))
 
 _AT_LEAST = ("minCardinality", "minQualifiedCardinality")
 _EXACTLY = ("cardinality", "qualifiedCardinality")
