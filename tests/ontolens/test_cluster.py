@@ -110,7 +110,7 @@ def test_the_collection_is_the_one_that_a_local_run_gives(cluster, cli, submitte
             cli("measure", name, *option),
         ]
     assert content("remote") == content("local")
-    assert said["remote"] == said["local"]
+    assert repr(said["remote"]).replace(" remote ", " local ") == repr(said["local"])  # Hints name the collection.
     assert "cut.png cannot be read" in said["remote"][0].err
     assert sum(len(task[2]) for task in submitted) == 2 * len(content("local")[0]) + 1
     assert cluster.listening_on() == {"127.0.0.1"}
