@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/ontolens demo
@@ -16,6 +16,9 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python docs/make_cli_reference.py
 
 benchmark: .venv/installed-test .venv/installed-deep .venv/installed-peers
 	$(BIN)/python benchmarks/speed.py
