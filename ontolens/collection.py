@@ -25,7 +25,7 @@ from ontolens.names import Names
 from ontolens.searching.asking import Asker
 from ontolens.searching.conditions import Columns
 from ontolens.searching.filtering import FilterOptions, bindings, selected_names
-from ontolens.searching.hits import Annotations, Hits, shown_annotations
+from ontolens.searching.hits import Annotations, Hits, Searches, shown_annotations
 from ontolens.searching.queries import ImageArgument
 from ontolens.searching.search import Images, SearchOptions, search
 from ontolens.workspace import Workspace
@@ -45,21 +45,23 @@ if TYPE_CHECKING:
     from ontolens.browsing.listing import BrowseOptions, Listing
     from ontolens.browsing.offers import Offer
     from ontolens.checking.problems import CheckReport
+    from ontolens.evaluating.correlations import Correlations
     from ontolens.evaluating.options import EvaluateOptions
     from ontolens.evaluating.results import Evaluation
     from ontolens.learning.learn import LearnReport
     from ontolens.mapping.options import MapOptions, MapReport
     from ontolens.marking.marks import Mark, QueryFile
     from ontolens.measuring.measure import MeasureReport
+    from ontolens.notebook.frames import DataFrame
     from ontolens.predicting.report import PredictReport
     from ontolens.rating.options import RateOptions
     from ontolens.rating.ratings import Ratings
     from ontolens.rating.study import Study
+    from ontolens.searching.sparql import Answer
     from ontolens.storage.backup import BackupReport
     from ontolens.suggesting.results import Suggestions
     from ontolens.summary import Summary
     from ontolens.term_tree import Branch
-    from ontology.sparql.results import Results
 
 
 class Collection:
@@ -305,7 +307,10 @@ class Collection:
         """Measure search with no filter (Model 1), with `filter_by` (Model 2), and with `learn` (Model 3).
 
         An image is relevant to a query if they share a value of every `relevant` property, or with `marks`, if
-        it is marked so. Nothing is stored.
+        it is marked so. Images that share a value of `group`, such as a specimen's, are never each other's hits.
+        `queries` is a table of query images, `compare` names other descriptors, and `k` (10) is the cut-off.
+        `report` is an HTML file to write, and `figures` a folder for its figures and tables. A filter, as for
+        `search`, picks the images that take part. Nothing is stored.
         """
         from ontolens.evaluating.evaluate import evaluate
         from ontolens.evaluating.options import EvaluateOptions
@@ -313,6 +318,24 @@ class Collection:
         check_keywords(options, EvaluateOptions)
         with self._workspace.read() as view:
             return evaluate(view, self._workspace.engine, relevant, options)
+
+    def correlate(
+        self,
+        score: str | None = None,
+        metrics: Columns = None,
+        *,
+        group: Columns = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Correlations:
+        """Which metric tracks a score: Elo, or else a numeric column. By default, all of `measure`'s are tried.
+
+        Images that share a value of a `group` property are resampled together for the intervals.
+        """
+        from ontolens.evaluating.correlating import correlate
+
+        check_keywords(filters, FilterOptions)
+        with self._workspace.read() as view:
+            return correlate(view, self._workspace.engine, score, metrics, group, filters)
 
     def learn(self, by: str | Sequence[str], *, group: Columns = None) -> LearnReport:
         """Fit the distance that `search` uses, so that images that share the `by` properties come out close.
@@ -357,11 +380,13 @@ class Collection:
     def search(self, image: ImageArgument, **options: Unpack[SearchOptions]) -> Hits: ...
 
     @overload
-    def search(self, image: Images = None, **options: Unpack[SearchOptions]) -> Hits | list[Hits]: ...
+    def search(self, image: Images = None, **options: Unpack[SearchOptions]) -> Hits | Searches: ...
 
-    def search(self, image: Images = None, **options: Unpack[SearchOptions]) -> Hits | list[Hits]:
+    def search(self, image: Images = None, **options: Unpack[SearchOptions]) -> Hits | Searches:
         """The `k` (10) images nearest to a name, a path, a PIL image or a `vector`, among those that pass the filter.
 
+        The filter is `has`, as in ["view=dorsal", "depth>30"] or {"site": ["A", "B"]}; `where`, a SPARQL pattern over
+        ?image, with `bind` for its variables; and `bbox`, as west, south, east and north.
         A list of images or a matrix of vectors gives a list of results, or with `combine` one
         result, ranked by the distance to the nearest query. `pixel_size` is that of outside images.
         `at` starts from the image that covers a spot: longitude and latitude, or its source's own x and y.
@@ -406,6 +431,11 @@ class Collection:
         check_keywords(options, BrowseOptions)
         with self._workspace.read() as view:
             return browse(view, self._workspace.engine, options)
+
+    def to_dataframe(self, **filters: Unpack[FilterOptions]) -> DataFrame:
+        """A row for each image that passes the filter, or for all, with its name, annotations, metrics and scores."""
+        check_keywords(filters, FilterOptions)
+        return self.browse(limit=None, **filters).to_dataframe()
 
     def facets(self, **options: Unpack[FacetOptions]) -> Facets:
         """What the images can be narrowed by, with counts, and the SPARQL that the chosen values make."""
@@ -456,7 +486,7 @@ class Collection:
         bind: Mapping[str, object] | None = None,
         timeout: float = DEFAULT_TIMEOUT,
         base: str | None = None,
-    ) -> Results:
+    ) -> Answer:
         """Run a SELECT, ASK, CONSTRUCT or DESCRIBE over everything asserted and inferred.
 
         `base` is the IRI that relative ones are resolved against.

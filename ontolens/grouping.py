@@ -53,7 +53,7 @@ def linked(
     if count := len({each for pair in copies if pair[0] != pair[1] for each in pair}):
         notes.append(f"{count:,} images are copies of each other, or as alike as copies, and are held out together.")
     if lacking := int(np.count_nonzero(~shared.is_complete)):
-        notes.append(f"--group cannot link {counted(lacking, 'image')} with no value for {shared.heading}.")
+        notes.append(f"Grouping cannot link {counted(lacking, 'image')} with no value for {shared.heading}.")
     pairs = copies + [
         (position, first.setdefault((place, value), position))
         for position, number in enumerate(shared.classes.tolist())

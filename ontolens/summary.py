@@ -61,6 +61,11 @@ class Summary:
     """What needs computing again."""
     properties: list[PropertySummary]
 
+    def _repr_html_(self) -> str:
+        from ontolens.notebook.tables import of_summary
+
+        return of_summary(self)
+
 
 @dataclass(frozen=True)
 class Holdings:

@@ -21,13 +21,14 @@ EXAMPLE = re.compile(r"```(sh|python|sparql|turtle)\n(.*?)```", re.DOTALL)
 )
 def test_examples(page, cli):
     shutil.copytree(ROOT / "data", "data")
+    names = {}  # A page's blocks share them, as a notebook's cells do.
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "sh":
             for program, *arguments in filter(None, (shlex.split(line, comments=True) for line in code.splitlines())):
                 assert program == "ontolens"
                 assert "No image passes" not in cli(*arguments).err
         elif language == "python":
-            exec(code, {})
+            exec(code, names)
         elif language == "sparql":
             with Collection("survey") as survey:
                 assert 0 < len(survey.names(where=code)) < len(survey)

@@ -1,12 +1,12 @@
 """What may become of a file's images when it is cut anew, or has changed: nothing that a user gave is lost."""
 
-import math
 from collections.abc import Sequence
 
 from ontolens.errors import OntolensError, counted, listed
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord
 from ontolens.storage.spoken_of import spoken_of
+from ontolens.survey.placing import lies_on_other_ground
 
 _WAY_OUT = "Use another collection, or `export` what you want to keep and `remove` them first."
 
@@ -20,7 +20,8 @@ def refuse_losses(
             f"That would replace {counted(len(names), 'image')} with annotations, judgments or marks: {listed(names)}."
             f" A file has one set of chips. {_WAY_OUT}"
         )
-    if names := _precious(reader, [before for before, after in changed if _shows_other_ground(before, after)]):
+    moved = [before for before, after in changed if lies_on_other_ground(before.place, after.place)]
+    if names := _precious(reader, moved):
         raise OntolensError(
             f"The file has changed so that {counted(len(names), 'chip')} with annotations, judgments or marks would"
             f" lie on other ground: {listed(names)}. {_WAY_OUT}"
@@ -30,14 +31,3 @@ def refuse_losses(
 def _precious(reader: Reader, images: Sequence[ImageRecord]) -> list[str]:
     ids = spoken_of(reader, (image.id for image in images)) if images else set()
     return [image.name for image in images if image.id in ids]
-
-
-def _shows_other_ground(before: ImageRecord, after: ImageRecord) -> bool:
-    """Whether a corner has moved by over half a side."""
-    was, now = before.place, after.place
-    if not (was and now):
-        return False
-    old, new = (was.footprint, now.footprint) if was.footprint and now.footprint else (was.corners, now.corners)
-    if not (old and new):
-        return False
-    return max(map(math.dist, old, new)) > min(math.dist(old[0], old[1]), math.dist(old[1], old[2])) / 2

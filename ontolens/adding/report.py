@@ -32,3 +32,5 @@ class AddReport:
         counts = [f"Added {counted(self.added, 'image')}", *(f"{n:,} {what}" for what, n in others.items() if n)]
         lines = [f"{', '.join(counts)}. The collection holds {self.total:,}.", *self.notes, str(self.annotations or "")]
         return "\n".join(filter(None, lines))
+
+    __repr__ = __str__

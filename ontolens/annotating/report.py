@@ -89,3 +89,5 @@ class AnnotateReport:
         if self.clashes:
             lines.append(f"The file differs from a later edit, which stays: {listed(self.clashes)}.")
         return "\n".join(lines + self.notes)
+
+    __repr__ = __str__

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,9 @@ from ontolens.searching.hits import Annotations, shown_annotations
 from ontolens.searching.rows import annotated_header, annotated_row
 from ontolens.storage.id_arrays import id_array
 from ontology.sparql.engine import Engine
+
+if TYPE_CHECKING:
+    from ontolens.notebook.frames import DataFrame
 
 
 class BrowseOptions(FilterOptions, total=False):
@@ -44,6 +48,20 @@ class Listing:
     """How many images pass."""
     images: list[Entry]
     notes: list[str]
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each listed image, with its name and annotations. `Collection.to_dataframe` has all images."""
+        from ontolens.notebook.frames import annotated
+
+        return annotated({"name": str}, [([each.name], each.annotations) for each in self.images])
+
+    def __repr__(self) -> str:
+        return f"<Listing of {len(self.images):,} images, of {self.total:,}>"
+
+    def _repr_html_(self) -> str:
+        from ontolens.notebook.tables import of_listing
+
+        return of_listing(self)
 
 
 def browse(view: View, engine: Engine, options: BrowseOptions) -> Listing:

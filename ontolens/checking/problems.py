@@ -43,6 +43,11 @@ class CheckReport:
     def errors(self) -> list[Problem]:
         return [each for each in self.problems if each.is_error]
 
+    def _repr_html_(self) -> str:
+        from ontolens.notebook.tables import of_check
+
+        return of_check(self)
+
 
 class Wording:
     def __init__(self, view: View) -> None:

@@ -14,7 +14,7 @@ from ontolens.errors import OntolensError
 from ontology.errors import OntologyError
 
 if TYPE_CHECKING:
-    from ontology.sparql.results import Results
+    from ontolens.searching.sparql import Answer
 
 
 class SparqlFormat(StrEnum):
@@ -114,19 +114,17 @@ def sparql(
     warn(*results.notes)
 
 
-def _print_results(results: "Results", format: SparqlFormat) -> None:
+def _print_results(results: "Answer", format: SparqlFormat) -> None:
     from ontolens.searching.sparql_formats import written
     from ontology import terms
-    from ontology.lexicon import Lexicon
 
     if format == SparqlFormat.CSV:
         print(written(format, results), end="")
     elif format != SparqlFormat.TABLE or results.is_graph:
         print(results.serialize("turtle" if format == SparqlFormat.TABLE else format).rstrip("\n"))
     else:
-        compact = Lexicon((), results.prefixes, {}).compact
         rows = [
-            [terms.lexical(term) if term and terms.is_literal(term) else compact(term or "") for term in row]
+            [terms.lexical(term) if term and terms.is_literal(term) else results.compact(term or "") for term in row]
             for row in results.terms
         ]
         print_table([results.variables, *rows])

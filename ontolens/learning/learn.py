@@ -40,6 +40,8 @@ class LearnReport:
         ]
         return "\n".join(lines)
 
+    __repr__ = __str__
+
 
 def learn(workspace: Workspace, by: Columns, group: Columns) -> LearnReport:
     with workspace.read() as view:

@@ -39,3 +39,5 @@ class MapReport:
     def __str__(self) -> str:
         share = f"{self.assessed:,} of the {counted(self.chips, 'chip')} of {self.source}"
         return f"Wrote {self.file}: {self.label}, for {share}.{' From simulated data.' * self.simulated}"
+
+    __repr__ = __str__

@@ -21,7 +21,7 @@ from ontolens.images.own_pictures import MARK
 from ontolens.mapping.colours import CLASS_COLOURS, class_colours
 from ontolens.mapping.ground import Layers
 from ontolens.mapping.subject import Subject
-from ontolens.reports.page import styled
+from ontolens.reports.figures import styled
 from ontolens.reports.plots import GREY, short
 from ontolens.survey.extra import gdal_environment, require
 from retrieval.index import Floats

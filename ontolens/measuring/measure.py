@@ -41,6 +41,8 @@ class MeasureReport:
         methods = (f"  {name:<{width}}  {method}" for name, method in self.methods.items())
         return "\n".join([f"Measured {counted(self.measured, 'image')}{unchanged}.", *methods, *self.notes])
 
+    __repr__ = __str__
+
 
 def stored_metrics(reader: Reader) -> Metrics:
     """With the sizes that the collection was last measured at."""

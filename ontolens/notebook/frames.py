@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 try:
-    import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+    import pandas as pd
 except ModuleNotFoundError as error:
     raise OntolensError('to_dataframe needs pandas. In the ontolens folder, run: pip install ".[notebook]"') from error
 

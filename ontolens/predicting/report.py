@@ -75,3 +75,5 @@ class PredictReport:
                 f" {counted(len(self.unfamiliar), 'image')} ({listed(self.unfamiliar)})."
             )
         return "\n".join([*lines, *["The data is simulated, wholly or in part."] * self.simulated, *self.notes])
+
+    __repr__ = __str__

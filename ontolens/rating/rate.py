@@ -25,6 +25,7 @@ def rate_study(reader: Reader, study: str, options: RateOptions) -> Ratings:
     ratings = rate_tally(study, tally, _names(reader, tally), settings, options.get("min_consistency"))
     if aside := Ballots(reader, study).count() - len(tally.judgments):
         ratings.notes.append(f"Kept, but not counted: {counted(aside, 'judgment')} of removed images.")
+    ratings.collection = reader.root
     return ratings
 
 

@@ -1,10 +1,16 @@
 """What `rate` returns."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from complexity.elo import EloSettings
 from ontolens.rating.files.reading import ImportReport
+from ontolens.reports.style import PAGE_WIDTH
+
+if TYPE_CHECKING:
+    from ontolens.notebook.frames import DataFrame
+    from ontolens.reports.figures import Figures, Style
 
 
 @dataclass(frozen=True)
@@ -73,9 +79,28 @@ class Ratings:
     settings: EloSettings
     imports: list[ImportReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    collection: Path | None = field(default=None, compare=False)
+    """The folder, where `figures` finds the images. None for files alone."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "collection"}
+
+    def to_dataframe(self, of: Literal["scores", "raters", "agreement"] = "scores") -> "DataFrame":
+        """A row for each image, each rater or each two raters."""
+        from ontolens.notebook.frames import of_field
+
+        return of_field(self, of, {"scores": Score, "raters": Rater, "agreement": Agreement})
+
+    def figures(self, width: float = PAGE_WIDTH, style: "Style | None" = None, *, by: str | None = None) -> "Figures":
+        """The report's matplotlib figures by name, as for `Evaluation.figures`. `by` groups the box plot."""
+        from ontolens.reports.complexity_study import rating_figures
+
+        return rating_figures(self, self.collection, width, style, by)
+
+    def _repr_html_(self) -> str:
+        from ontolens.notebook.tables import of_ratings
+
+        return of_ratings(self)
 
     def __repr__(self) -> str:
         return f"<Ratings of {len(self.scores):,} images from {self.judgments:,} judgments of {self.study}>"

@@ -1,6 +1,7 @@
 """A report's parts, and saving them: as one HTML file, and as a folder of figures and tables."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,6 @@ from ontolens.errors import OntolensError
 from ontolens.files import claimed, replacing
 from ontolens.reports.destinations import Destination, opened
 from ontolens.reports.figures import Figures, data_url, finished, saved
-from ontolens.reports.figures import styled as styled
 from ontolens.reports.latex import tabular
 from ontolens.reports.style import STYLE
 from ontolens.tables.writing import write_csv
@@ -66,6 +66,11 @@ class Page:
     facts: dict[str, str]
     notes: list[str]
     sections: list[Section]
+
+    def sentences(self, note: str) -> list[tuple[str, bool]]:
+        """Each with whether it is advice on an option. That is hidden, since a report's reader ran no command."""
+        first, *rest = re.split(r"(?<=\.)(?= )", note)
+        return [(first, False), *((each, bool(re.search(" --[a-z]", each))) for each in rest)]
 
     def figures(self) -> Figures:
         return finished(dict(section.figure for section in self.sections if section.figure), self.is_simulated)

@@ -1,6 +1,5 @@
 """Finding an export's images in a collection, and giving new ones the names and sizes that they had."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
@@ -13,7 +12,9 @@ from ontolens.images.describing import describe_files, descriptor_named
 from ontolens.progress import track
 from ontolens.restoring.export_file import ExportFile
 from ontolens.storage.records import ImageRecord, SourceKind, VectorRecord
+from ontolens.storage.windows import Place, Point
 from ontolens.storage.writer import JUDGED_IMAGES, Writer
+from ontolens.survey.placing import lies_on_other_ground
 from ontology import namespaces as ns
 from ontology.terms import Term
 
@@ -74,14 +75,15 @@ class Images:
             )
 
     def _lies_elsewhere(self, node: Term, image: ImageRecord) -> bool:
-        """Whether a chip's centre has moved by over half a side."""
         was = self._export.images.get(node)
-        if not (was and image.chip and was.content_hash != image.content_hash and (place := image.place)):
+        if not (was and image.chip and was.content_hash != image.content_hash):
             return False
-        in_degrees = (place.lonlat, place.footprint, (ns.LONGITUDE, ns.LATITUDE))
-        centre, corners, axes = in_degrees if place.lonlat else (place.centre, place.corners, (ns.EASTING, ns.NORTHING))
-        before = [each for axis in axes if isinstance(each := self._export.coordinates.get((node, axis)), int | float)]
-        return bool(centre and corners and len(before) == 2 and 2 * math.dist(centre, before) > math.dist(*corners[:2]))
+        centre, lonlat = self._point(node, ns.EASTING, ns.NORTHING), self._point(node, ns.LONGITUDE, ns.LATITUDE)
+        return lies_on_other_ground(Place(centre=centre, lonlat=lonlat), image.place)
+
+    def _point(self, node: Term, *axes: Term) -> Point | None:
+        x, y = (self._export.coordinates.get((node, axis)) for axis in axes)
+        return (x, y) if isinstance(x, int | float) and isinstance(y, int | float) else None
 
     def __len__(self) -> int:
         return len(self._found)

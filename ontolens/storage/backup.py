@@ -29,6 +29,8 @@ class BackupReport:
             )
         return "\n".join(lines)
 
+    __repr__ = __str__
+
 
 def back_up(database: Database, folder: Path) -> BackupReport:
     """One revision becomes a collection in `folder`, whole or not at all. No writer has to wait."""

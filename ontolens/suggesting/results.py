@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from ontolens.notebook.frames import DataFrame
 
 UNLIKE = "unlike anything here"
 
@@ -47,3 +50,17 @@ class Suggestions:
             return [vars(each) | {"is_unlike": each.is_unlike} for each in found]
 
         return vars(self) | {"suggestions": rows(self.suggestions), "doubtful": rows(self.doubtful)}
+
+    def to_dataframe(self, of: Literal["suggestions", "doubtful"] = "suggestions") -> "DataFrame":
+        """A row for each suggestion, or for each annotation that looks wrong."""
+        from ontolens.notebook.frames import of_field
+
+        return of_field(self, of, {"suggestions": Suggestion, "doubtful": Suggestion})
+
+    def __repr__(self) -> str:
+        return f"<Suggestions of {self.property}: {len(self.suggestions):,}, and {len(self.doubtful):,} doubtful>"
+
+    def _repr_html_(self) -> str:
+        from ontolens.notebook.tables import of_suggestions
+
+        return of_suggestions(self)

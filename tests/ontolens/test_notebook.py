@@ -13,9 +13,12 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import refused, write
 from PIL import Image
+from scipy import stats
+from studies import vote_rows, write_votes
 
-from ontolens import OntolensError
+from ontolens import OntolensError, rate
 
 HOSTILE = '<script>"$x$" & y'
 
@@ -164,3 +167,74 @@ except OntolensError as error:
     print(error)"""
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.startswith("set() True") and 'pip install ".[notebook]"' in printed
+
+
+def test_correlations_are_scipys_and_the_strongest_comes_first(collection):
+    random = np.random.default_rng(0)
+    score = random.normal(size=80).round(1)
+    columns = {"weak": (score + 3 * random.normal(size=80)).round(0), HOSTILE: 0.3 * random.normal(size=80) - score}
+    extra = {"flat": [1] * 80, "gappy": [None, *range(79)], "site": ["A", "B"] * 40, "pair": np.arange(80) // 2}
+    collection.add_vectors([f"v{n}" for n in range(80)], np.eye(80), {"score": score, **columns, **extra})
+    found = collection.correlate("score", [*columns, "flat"])
+    assert [each.metric for each in found.metrics] == [HOSTILE, "weak"] and "same value: flat" in text(found)
+    for each in found.metrics:
+        pair = (score, columns[each.metric])
+        assert each.spearman == pytest.approx(stats.spearmanr(*pair).statistic)
+        assert each.r_squared == pytest.approx(stats.pearsonr(*pair).statistic ** 2)
+
+    def spearman(x, y, axis):
+        return stats.pearsonr(stats.rankdata(x, axis=axis), stats.rankdata(y, axis=axis), axis=axis).statistic
+
+    reference = stats.bootstrap(pair, spearman, paired=True, method="percentile", rng=random).confidence_interval
+    weak = found.to_dataframe().iloc[1]
+    assert (weak["low"], weak["high"]) == pytest.approx(reference, abs=0.04)
+    assert 0 < weak["gap_low"] < weak["gap"] < weak["gap_high"]
+    assert list(found.figures(3.4)) == ["correlations", "metrics"]
+
+    some = collection.correlate("score", "gappy", has="site=A")
+    assert (some.images, some.notes) == (39, ["Left out 1 scored image with no gappy."])
+    assert collection.correlate("score", "weak", group="pair").groups == 40
+    assert collection.correlate("score", "weak", group="site").metrics[0].interval is None
+    for arguments, message in (
+        ((), "Run `rate` first"),
+        (("score",), "Run `measure` first"),
+        (("score", "site"), "Only numbers"),
+        (("flat", "weak"), "that differ in flat"),
+        (("score", "flat"), "same value"),
+    ):
+        with refused(collection, message):
+            collection.correlate(*arguments)
+
+
+def test_ratings_and_their_metrics(chips):
+    reports = [chips.add("chips"), chips.measure()]
+    assert list(map(repr, reports)) == list(map(str, reports))
+    ratings = chips.rate(write("votes.csv", f"rater,left,right,winner\n{HOSTILE[:8]},a,b,left\nr,b,c,left\nr,c,d,left"))
+    assert len(chips.correlate().metrics) == 7 and "flattered" in chips.correlate(metrics="bradleyTerry").notes[-1]
+    chips.close()
+    assert ratings.to_dataframe()["elo"].tolist() == [each.elo for each in ratings.scores] and "a.png" in text(ratings)
+    raters = ratings.to_dataframe("raters")
+    assert (raters["self_consistency"].dtype, raters["flagged"].dtype) == (float, bool)
+    assert ratings.to_dataframe("agreement")["pairs"].dtype == "int64" and "collection" not in ratings.to_dict()
+    assert {"samples", "ranking", "metrics"} <= ratings.figures(3.4).keys()
+    assert list(rate(write_votes("alone.csv", vote_rows(range(5), 20))).figures()) == ["ranking"]
+
+
+def test_listings_suggestions_and_summaries(collection):
+    labels = [[HOSTILE, "b"][n % 2] if n else None for n in range(120)]
+    collection.add_vectors(
+        [f"v{n}" for n in range(120)], np.arange(120)[:, None] % 2 * 500 + np.arange(120)[:, None], {"kind": labels}
+    )
+    assert collection.to_dataframe()["kind"].fillna("").tolist() == [each or "" for each in labels]
+    assert len(collection.to_dataframe(has="kind=b")) == 60 and "100 of 120 images" in text(collection.browse())
+    suggestions = collection.suggest("kind")
+    assert suggestions.to_dataframe()[["name", "nearest"]].to_numpy().tolist() == [["v0", HOSTILE]]
+    assert suggestions.to_dataframe("doubtful")["doubt"].dtype == float and "v0" in text(suggestions)
+    assert "b (60)" in text(collection.info()) and "0 problems" in text(collection.check())
+
+
+def test_a_report_shows_no_option_of_the_command_line(points):
+    points.mark("p0", "p1", True)
+    assert "--complete" in " ".join(points.evaluate(marks=True, group="host", report="report.html").notes)
+    page = re.sub("<span hidden>.*?</span>", "", Path("report.html").read_text("utf-8"))
+    assert "cannot link" in page and "Only some images are marked" in page and not re.search("--[a-z]", page)

@@ -49,6 +49,8 @@ class ImportReport:
         counts = [counted(self.added, "new judgment"), *(f"{n:,} {what}" for what, n in others.items() if n)]
         return "\n".join([f"{self.source}: {', '.join(counts)}.", *column_lines(self.columns), *self.notes])
 
+    __repr__ = __str__
+
 
 @dataclass
 class Sheet:

@@ -42,8 +42,8 @@ async function showReport(form) {
     frame.srcdoc = await file.text();
     await new Promise((loaded) => frame.addEventListener("load", loaded, { once: true }));
     const { body } = frame.contentDocument;
-    for (const note of body.querySelectorAll("li, p")) {
-      for (const part of note.childNodes) if (part.nodeType === Node.TEXT_NODE) part.data = inFormsWords(form, part.data);
+    for (const note of body.querySelectorAll("li span")) {
+      Object.assign(note, { textContent: inFormsWords(form, note.textContent), hidden: false }); // Advice on an option.
     }
     frame.hidden = false;
     new ResizeObserver(() => (frame.height = body.offsetHeight + 1)).observe(body, { box: "border-box" });
