@@ -200,6 +200,8 @@ class Addition:
         notes = [
             f"Descriptor: {report.descriptor}" + (f", because {self._recipes.reason}." if self._recipes.reason else ".")
         ]
+        if report.added and (last := reader.last_image()) and last.chip:
+            notes.append(f"Chips are named after their top left pixel, as {last.name} is.")
         if sized := self._recipes.sized_like_folder:
             notes.append(f"Gave {counted(sized, 'new image')} the pixel size of the others in the same folder.")
         sized = reader.count_with(PIXEL_SIZE) if self._descriptor.at_ground_resolution else 0

@@ -45,7 +45,7 @@ def import_columns(
             cells.append(position)
     table = Table("annotations", header, cells, range(1, len(images) + 1), known)
     report = apply_table(writer, Source(kind), table, 0, images, {"decimal": "."} | options)
-    del report.columns[0]
+    report.columns = list(dict.fromkeys(report.columns[1:]))  # A column of lists was read as several.
     return report
 
 

@@ -53,7 +53,7 @@ def undo_edit(writer: Writer, undo: Undo) -> int:
         writer.add(_DEFINITIONS, lost)  # Those that nothing needs go again at the end of the write.
         writer.replace(_DEFINITIONS, undo.moved, complete=False)
         writer.state(_EDITS, {key: before for key, before, _ in changes if before is not None})
-        _withdraw_edits(writer, (key for key, before, _ in changes if before is None))
+        writer.retract(_EDITS, (key for key, before, _ in changes if before is None))
     return len({each.key[0] for each in changes})
 
 
@@ -70,13 +70,3 @@ def _definitions(reader: Reader) -> set[Triple]:
         CROSS JOIN terms s ON s.id = subject CROSS JOIN terms p ON p.id = predicate CROSS JOIN terms o ON o.id = object
         WHERE {_OF_SOURCE}"""
     return set(reader.rows(sql, as_json(reader.resource_ids()), *_DEFINITIONS))
-
-
-def _withdraw_edits(writer: Writer, keys: Iterable[_Key]) -> None:
-    """Only a whole source can be withdrawn, so they move to one of their own for that."""
-    leaving = Source(SourceKind.EDIT, "undone")
-    number = writer.rows("INSERT INTO sources (kind, name) VALUES (?, ?)", *leaving).lastrowid
-    sql = f"UPDATE triples SET source = ? WHERE {_OF_SOURCE} AND subject = ? AND predicate = ?"
-    writer.connection.executemany(sql, ((number, *_EDITS, *key) for key in keys))
-    writer.withdraw(leaving)
-    writer.rows("DELETE FROM sources WHERE id = ?", number)

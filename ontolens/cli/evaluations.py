@@ -61,7 +61,7 @@ def print_suggestions(found: Suggestions, format: Format, *, is_accepting: bool)
         _print_suggested("Suggestions:", found.suggestions, is_accepting)
         _print_suggested("Annotations that look wrong, the most doubtful first:", found.doubtful, False)
     hint = ["Nothing was stored. --accept MIN stores the suggestions of at least that confidence."]
-    has_unannotated = any(each.value and not each.annotated for each in found.suggestions)
+    has_unannotated = any(each.value and not (each.annotated or each.is_outside) for each in found.suggestions)
     warn(*["From simulated data."] * found.is_simulated, *found.notes, *hint * (has_unannotated and not is_accepting))
 
 

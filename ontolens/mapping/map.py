@@ -19,7 +19,8 @@ from ontolens.mapping.geotiff import write_geotiff
 from ontolens.mapping.options import MapOptions, MapReport
 from ontolens.mapping.sources import Chips, first_chips, named_source
 from ontolens.mapping.subject import Subject
-from ontolens.mapping.themes import are_simulated, distance_theme, mapped_property, property_theme, stands_on_simulation
+from ontolens.mapping.themes import are_simulated, distance_theme, property_theme, stands_on_simulation
+from ontolens.searching.conditions import used_property
 from ontolens.searching.filtering import select
 from ontolens.searching.queries import ImageArgument, image_queries
 from ontolens.storage.reader import Reader
@@ -39,7 +40,7 @@ def make_map(
     _check_look(options)
     sources = first_chips(view.reader)
     _check_path(view.reader, path, sources, like)
-    prop = None if words is None else mapped_property(view, words)
+    prop = None if words is None else used_property(view, words)
     query = None if like is None else image_queries(view, [like], options.get("pixel_size"))[0]
     selection = select(view, engine, options)
     if not selection.candidates.count:

@@ -10,9 +10,7 @@ import numpy as np
 
 from ontolens.browsing.catalogue import hierarchy_of, property_label
 from ontolens.cache.view import View
-from ontolens.errors import OntolensError
 from ontolens.labels import suggestion_mark, words_for
-from ontolens.searching.conditions import find_property
 from ontolens.searching.queries import Query
 from ontolens.storage.records import ImageRecord
 from ontolens.tables.reading import as_cell
@@ -41,20 +39,6 @@ class Theme:
     method: str = ""
     is_distance: bool = False
     query: ImageRecord | None = None
-
-
-def mapped_property(view: View, words: str) -> Term:
-    prop = find_property(view, words)
-    if view.holder_count(prop):
-        return prop
-    advice = "Give them values with `ontolens annotate`."
-    if view.lexicon.is_computed(prop):
-        advice = (
-            "Metrics come from `ontolens measure`. Scores need judgments, from Judge in `ontolens serve` or from"
-            " `rate --judgments`, and ol:complexity then needs `predict`."
-            " Without judgments, measure and then map edgeIntensity, the usual stand-in for complexity."
-        )
-    raise OntolensError(f"No image has a value for {view.lexicon.compact(prop)}. {advice}")
 
 
 def stands_on_simulation(view: View, props: Sequence[Term]) -> bool:

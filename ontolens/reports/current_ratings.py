@@ -4,6 +4,7 @@ from ontolens.cache.view import View
 from ontolens.rating.options import RateOptions, check_options
 from ontolens.rating.rate import rate_study
 from ontolens.rating.ratings import Ratings
+from ontolens.rating.storing import last_scoring
 from ontolens.reports.destinations import Destination
 from ontolens.searching.conditions import used_property
 
@@ -12,7 +13,7 @@ def current_ratings(
     view: View, study: str, min_consistency: float | None, report: Destination, by: str | None
 ) -> Ratings:
     if min_consistency is None:
-        min_consistency = view.reader.setting("scored", {}).get(study, {}).get("min_consistency")
+        min_consistency = last_scoring(view.reader, study).min_consistency
     options: RateOptions = {"min_consistency": min_consistency}
     check_options(options)
     grouping = None if by is None else used_property(view, by)

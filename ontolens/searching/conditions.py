@@ -88,9 +88,16 @@ def _used_namesake(view: View, words: str) -> Term | None:
 
 def used_property(view: View, words: str) -> Term:
     """As `find_property`, but some image must have it."""
-    if not view.holder_count(prop := find_property(view, words)):
-        raise OntolensError(f"No image has a value for {view.lexicon.compact(prop)}.")
-    return prop
+    if view.holder_count(prop := find_property(view, words)):
+        return prop
+    advice = "Give them values with `ontolens annotate`."
+    if view.lexicon.is_computed(prop):
+        advice = (
+            "Metrics come from `ontolens measure`. Scores need judgments, from Judge in `ontolens serve` or from"
+            " `rate --judgments`, and ol:complexity then needs `predict`."
+            " Without judgments, measure and then map edgeIntensity, the usual stand-in for complexity."
+        )
+    raise OntolensError(f"No image has a value for {view.lexicon.compact(prop)}. {advice}")
 
 
 def used_properties(view: View, columns: Columns) -> list[Term]:

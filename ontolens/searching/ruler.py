@@ -76,5 +76,5 @@ def _named(view: View, name: str) -> Term:
     try:
         image = Names(view.reader, None).image(name).id
     except OntolensError as error:
-        raise OntolensError(f"ol:distance: {error}".replace("no file, and no image", "no image")) from error
+        raise OntolensError(f"ol:distance: {error}") from error
     return view.reader.texts([image])[image]

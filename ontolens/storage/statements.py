@@ -95,12 +95,19 @@ class Statements:
         for batch in batched(subjects):
             self._state(source, kind, {}, {}, batch, True, outcome)
 
+    def retract(self, source: int, kind: SourceKind, keys: Iterable[_Key]) -> None:
+        """Take back what a source says of these subjects and predicates."""
+        for batch in batched(keys):
+            self._state(source, kind, dict.fromkeys(batch, ()), {}, _subjects(batch), False, Outcome())
+
     def state(self, source: int, kind: SourceKind, parts: Iterable[tuple[Said, Lines]], complete: bool) -> Outcome:
         """No subject may be in two of the parts."""
         outcome = Outcome()
         said_of = "SELECT DISTINCT subject FROM triples WHERE source = ?"
         unsaid = self._reader.id_set(said_of, source) if complete else BitMap()
         for values, lines in parts:
+            if kind in _COMMANDS and not all(values.values()):
+                values = {key: objects or (_NO_VALUE,) for key, objects in values.items()}
             subjects = BitMap(_subjects(values))
             self._state(source, kind, values, lines, subjects, complete, outcome)
             unsaid -= subjects
@@ -119,8 +126,6 @@ class Statements:
     ) -> None:
         """With `complete`, the source says nothing else of these subjects."""
         is_command = kind in _COMMANDS
-        if is_command and not all(values.values()):
-            values = {key: objects or (_NO_VALUE,) for key, objects in values.items()}
         changed = {key: objects for key, objects in values.items() if objects}
         outcome.added += sum(len(objects) - (_NO_VALUE in objects) for objects in changed.values())
         replaced = []

@@ -121,6 +121,10 @@ class Writer(Reader):
         known = self._known_source(source)
         return self._derived.withdraw(known, source.kind) if known else 0
 
+    def retract(self, source: Source, keys: Iterable[tuple[int, int]]) -> None:
+        """Take back what a source says of these subjects and predicates."""
+        self._statements.retract(self._source_id(source), source.kind, keys)
+
     # Metrics, scores and predictions
 
     def record_inputs(self, source: Source, terms: Iterable[int]) -> None:

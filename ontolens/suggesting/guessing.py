@@ -87,7 +87,10 @@ class Guesser:
                 " Accepted suggestions do not count."
             )
         if len(sizes) < 2:
-            raise OntolensError(f"The only {heading}{among} is {self._labels.names[0]}, so there is nothing to choose.")
+            raise OntolensError(
+                f"The only {heading}{among} is {self._labels.names[0]}, so there is nothing to choose."
+                " Annotate some images with another value too."
+            )
         if sizes.max() < 2:
             raise OntolensError(f"Every class of {heading} has only one member, so no suggestion can be tested.")
         if single := sorted(self._labels.names[each] for each in np.flatnonzero(sizes == 1)):
