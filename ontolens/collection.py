@@ -187,9 +187,9 @@ class Collection:
         lacunarity_window: float | None = None,
         cluster: ClusterArgument = None,
     ) -> MeasureReport:
-        """Compute the seven metrics of new and changed images. The widths are in metres, and are remembered.
+        """Compute the seven metrics, and those plugged in, of new and changed images.
 
-        `cluster` is as for `add`.
+        The widths are in metres, and are remembered. `cluster` is as for `add`.
         """
         from ontolens.images.workers import working_on
         from ontolens.measuring.measure import measure

@@ -94,6 +94,10 @@ def outdated(reader: Reader) -> list[str]:
     lines = []
     if reader.setting("metrics") and (count := len(reader.unmeasured_images())):
         lines.append(f"No metrics are known for {counted(count, 'new or changed image')}. Run `ontolens measure`.")
+    elif reader.setting("metrics"):
+        from ontolens.measuring.stored import lacking_plugged
+
+        lines += lacking_plugged(reader)
     scored = reader.setting("scored", {})
     for study in studies(reader):
         source, stamp = scores_source(study), Ballots(reader, study).stamp()

@@ -6,7 +6,6 @@ Once they are all at hand, the same write is made for good.
 """
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 from pyroaring import BitMap
@@ -16,7 +15,7 @@ from ontolens.adding.exported import Exported
 from ontolens.adding.identity import Arrival, Fingerprint, Identities, fingerprint_files, has_changed
 from ontolens.adding.options import AddOptions
 from ontolens.adding.parts import Parts
-from ontolens.adding.pending import Pending
+from ontolens.adding.pending import Pending, pending_in
 from ontolens.adding.recipes import Recipes, ground_resolution, refuse_given_vectors
 from ontolens.adding.report import AddReport
 from ontolens.adding.storing import Jobs, Storing
@@ -120,7 +119,7 @@ class Addition:
             raise OntolensError(listed(fatal, "\n  ", most=20))
 
     def run(self, cache: Path) -> AddReport:
-        with closing(Pending(cache)) as pending:
+        with pending_in(cache) as pending:
             while True:
                 with self._database.write("add") as writer:
                     report, missing = self._write(writer, pending)

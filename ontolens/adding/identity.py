@@ -9,7 +9,7 @@ from ontolens.adding.parts import Part, Parts
 from ontolens.adding.recutting import refuse_losses
 from ontolens.errors import OntolensError, listed
 from ontolens.files import content_hash, located, remembered_hash
-from ontolens.images.reading import UnreadableImageError, count_pages
+from ontolens.images.reading import UnreadableImageError, count_pages, is_still
 from ontolens.scratch import Shelf, Spool
 from ontolens.storage.reader import Reader
 from ontolens.storage.records import ImageRecord, is_survey_file
@@ -53,7 +53,7 @@ def fingerprint_files(
 
 def _pages(path: Path) -> int:
     """Of a survey file, one layer is read."""
-    return 1 if is_survey_file(path.name) else count_pages(path)
+    return 1 if is_survey_file(path.name) or is_still(path) else count_pages(path)
 
 
 def has_changed(root: Path, image: ImageRecord) -> bool:

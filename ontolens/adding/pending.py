@@ -1,11 +1,13 @@
 """Vectors that are not in the collection, but wait in the cache so that no image is described twice."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ontolens.batches import batched
 from ontolens.cache.memo import Memo
 from ontolens.images.describing import Job, describe_files
+from ontolens.plugins.plugin import PluginError
 from ontolens.progress import track
 from ontolens.scratch import Spool
 from ontolens.storage.records import VectorRecord
@@ -41,3 +43,13 @@ class Pending(Memo):
                 yield job, result
         finally:
             self.put(fresh)
+
+
+@contextmanager
+def pending_in(cache: Path) -> Iterator[Pending]:
+    with closing(Pending(cache)) as pending:
+        try:
+            yield pending
+        except PluginError:
+            pending.clear()  # The function will be mended, probably under the same version.
+            raise

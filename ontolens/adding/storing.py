@@ -7,7 +7,7 @@ from ontolens.adding.pending import Pending
 from ontolens.adding.recipes import job_for, made_from
 from ontolens.adding.report import AddReport
 from ontolens.batches import batched
-from ontolens.images.describing import Job
+from ontolens.images.describing import Job, check_length
 from ontolens.scratch import Spool
 from ontolens.storage.writer import Writer
 from retrieval.descriptors.base import Descriptor
@@ -21,6 +21,10 @@ Jobs = Spool[tuple[Job, str]]
 class Storing:
     def __init__(self, writer: Writer, pending: Pending, descriptor: Descriptor, resolution: float | None) -> None:
         self._writer, self._pending, self._descriptor, self._resolution = writer, pending, descriptor, resolution
+        # A new descriptor or version replaces every vector, so any one tells whether the stored length still holds.
+        stored = writer.value("SELECT made_from FROM vectors LIMIT 1") or ""
+        is_same = stored.startswith(f"{descriptor.name} {descriptor.version} ")
+        self._length: int = writer.setting("dimension") if is_same else 0
 
     def missing(self, arrivals: Iterable[Arrival]) -> Jobs:
         """The jobs for the vectors that are due and not at hand."""
@@ -42,9 +46,15 @@ class Storing:
             for some in batched(due.items(), _VECTORS_AT_ONCE):
                 vectors = self._pending.vectors(key for _, key in some)
                 jobs.extend(self._job(batch[place]) for place, key in some if key not in vectors)
+                for place, key in some:
+                    if key in vectors:
+                        self._length = self._length or len(vectors[key].data) // 4
+                        check_length(
+                            self._descriptor, batch[place].record.name, len(vectors[key].data) // 4, self._length
+                        )
                 if vectors:
                     writer.put_vectors({ids[place]: vectors[key] for place, key in some if key in vectors})
-                    writer.set_setting("dimension", len(next(iter(vectors.values())).data) // 4)
+                    writer.set_setting("dimension", self._length)
         return jobs
 
     def _due(self, arrivals: list[Arrival]) -> dict[int, str]:

@@ -26,7 +26,7 @@ def measure(
     cluster: options.Cluster = None,
     format: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Compute the seven complexity metrics of the images that are new or have changed."""
+    """Compute the seven complexity metrics, and any plug-in's, of the images that are new or have changed."""
     with opened(collection) as opened_collection:
         report = opened_collection.measure(
             edge_kernel=edge_kernel, lacunarity_window=lacunarity_window, cluster=cluster

@@ -30,7 +30,9 @@ def add(
             metavar="FILE", help="A spreadsheet, CSV file or RDF export. With no PATH, the files it names are added."
         ),
     ] = None,
-    descriptor: Annotated[str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels or deep.")] = "auto",
+    descriptor: Annotated[
+        str, typer.Option(metavar="NAME", help="auto, texture, shape, pixels, deep or a plug-in's.")
+    ] = "auto",
     pixel_size: options.PixelSize = None,
     scale: Annotated[str | None, typer.Option(metavar="linear|db|display", help="What the pixel values are.")] = None,
     chip: Annotated[

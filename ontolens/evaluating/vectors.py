@@ -1,7 +1,6 @@
 """The vectors of the images in a trial: the stored ones, or new ones that are never stored."""
 
 from collections.abc import Sequence
-from contextlib import closing
 
 import numpy as np
 
@@ -38,18 +37,22 @@ def other_descriptors(view: View, given: str | Sequence[str] | None) -> list[str
 
 def new_vectors(view: View, name: str, images: Sequence[ImageRecord]) -> Floats:
     from ontolens.adding.identity import has_changed
-    from ontolens.adding.pending import Pending
+    from ontolens.adding.pending import pending_in
     from ontolens.adding.recipes import job_for
-    from ontolens.images.describing import descriptor_named
+    from ontolens.images.describing import check_length, descriptor_named
 
     descriptor, root, resolution = descriptor_named(name), view.reader.root, view.reader.setting("ground_resolution")
     if changed := [image.name for image in images if image.id > 0 and has_changed(root, image)]:
         raise OntolensError(f"Files have changed since they were added: {listed(changed)}. Run `ontolens add`.")
     jobs = [job_for(image, located(root, str(image.path)), descriptor, resolution) for image in images]
-    with closing(Pending(view.cache)) as pending:
+    with pending_in(view.cache) as pending:
         found = {job: vector.data for job in jobs if (vector := pending.vector(job))}
         for job, result in pending.describe(descriptor, [job for job in jobs if job not in found]):
             if isinstance(result, str):
                 raise OntolensError(result)
             found[job] = result.data
+        length = view.dimension if name == view.reader.setting("descriptor")["name"] else 0
+        for job in jobs:
+            length = length or len(found[job]) // 4
+            check_length(descriptor, job.image, len(found[job]) // 4, length)
     return np.array([np.frombuffer(found[job], "<f4") for job in jobs], np.float64)

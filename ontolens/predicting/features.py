@@ -22,7 +22,7 @@ class Features:
         descriptor = reader.setting("descriptor")["name"]
         images = reader.all_images()
         self._has_files = descriptor != GIVEN_VECTORS
-        self._extra_blocks = DESCRIPTORS[descriptor].extra_blocks if self._has_files else ()
+        self._extra_blocks = DESCRIPTORS[descriptor].extra_blocks if descriptor in DESCRIPTORS else ()
         self._cues, self.faults = compute(CUES, images if self._has_files else [], reader.root, cache)
         self.images = {image.id: image for image in images if image.id in self._cues or not self._has_files}
         self.names = ["complexity cues", f"{descriptor} descriptor"] if self._has_files else ["your vectors"]

@@ -15,6 +15,7 @@ from ontolens.grouping import group_numbers
 from ontolens.images.thumbnails import Thumbnails
 from ontolens.measuring.computing import compute, of_scene, with_gaps
 from ontolens.measuring.measure import size_notes, stored_metrics
+from ontolens.measuring.plugged import plugged_values
 from ontolens.rating.ratings import Ratings
 from ontolens.reports import plots
 from ontolens.reports.page import Section, Table
@@ -56,7 +57,7 @@ class JudgedImages:
         )
 
     def _name(self, metric: str) -> str:
-        label = self._view.lexicon.label(f"<{ns.OL}{metric}>")
+        label = metric[1:] if metric[0] == ":" else self._view.lexicon.label(f"<{ns.OL}{metric}>")
         return label[0].upper() + label[1:]
 
     def samples(self) -> Section | None:
@@ -100,8 +101,12 @@ class JudgedImages:
             self.notes.append(f"The metrics leave out {counted(len(faults), 'image')}: {listed(faults, ' ', most=3)}")
         self._files = [image for image in self._files if image.id in found]
         self.notes += size_notes(self._files, chosen)
+        methods = chosen.methods()
+        for metric, method, own in plugged_values(self._view.reader, self._files, self._view.cache):
+            methods[metric] = method
+            found = {image.id: np.append(found[image.id], each) for image, each in zip(self._files, own, strict=True)}
         scores, panels, fits = np.array([self._scores[image] for image in found]), {}, []
-        for (metric, method), values in zip(chosen.methods().items(), np.transpose(list(found.values())), strict=False):
+        for (metric, method), values in zip(methods.items(), np.transpose(list(found.values())), strict=False):
             x, y = scores[np.isfinite(values)], values[np.isfinite(values)]
             if (r := pearson(x, y)) is not None:
                 panels[self._name(metric)] = (x, y, r * r)
@@ -112,14 +117,14 @@ class JudgedImages:
             [image.name, self._scores[image.id], *with_gaps(found[image.id])]
             for image in sorted(self._files, key=lambda each: -self._scores[each.id])
         ]
-        formats = dict.fromkeys(chosen.methods(), ".4g") | {"score": ".0f"}
+        formats = dict.fromkeys(methods, ".4g") | {"score": ".0f"}
         return Section(
             "Metrics against the score",
             f"Each metric is regressed on the {self._label}, with its parameters fixed beforehand.",
             ("metrics", plots.regressions(panels, self._label)),
             [
                 Table("metric-fits", ["metric", "r_squared", "spearman", "images", "method"], fits),
-                Table("metrics", ["name", "score", *chosen.methods()], rows, formats, is_folded=True),
+                Table("metrics", ["name", "score", *methods], rows, formats, is_folded=True),
             ],
         )
 

@@ -4,6 +4,7 @@ from ontolens.annotating.report import AnnotateReport
 from ontolens.computed import METRICS, scores_source
 from ontolens.errors import counted, listed
 from ontolens.learning.fitting import fit_and_store
+from ontolens.measuring.stored import plugged_methods
 from ontolens.restoring.export_file import ExportFile
 from ontolens.restoring.images import Images
 from ontolens.restoring.replay import Replay
@@ -13,7 +14,8 @@ from ontolens.storage.learned import learned
 from ontolens.storage.records import GIVEN_VECTORS, Source, SourceKind
 from ontolens.storage.writer import Writer
 from ontology import vocabulary
-from ontology.terms import Term, Triple, is_image
+from ontology.namespaces import METHOD
+from ontology.terms import Term, Triple, is_image, lexical
 
 
 class Restoration:
@@ -97,7 +99,8 @@ class Restoration:
         if source.kind in (SourceKind.TABLE, SourceKind.RDF):
             return not self._replay.is_native(source)
         if source.kind == SourceKind.METRICS:
-            return source == METRICS and "metrics" in settings and writer.setting("metrics") == settings["metrics"]
+            is_alike = "metrics" in settings and writer.setting("metrics") == settings["metrics"]
+            return source == METRICS and is_alike and not self._has_other_plugin_versions()
         if source.kind == SourceKind.SCORES:
             return source not in map(scores_source, self._studies_before)
         if source.kind == SourceKind.PREDICTION:
@@ -105,6 +108,12 @@ class Restoration:
             has_own_examples = self._studies_before or any(map(writer.count_with, self._properties(source)))
             return is_alike and not has_altered_images and not has_own_examples
         return True
+
+    def _has_other_plugin_versions(self) -> bool:
+        statements, own = self._export.statements, plugged_methods(self._writer)
+        links = (link for (_, source), some in statements.links.items() if source == METRICS for link in some)
+        said = ((link.subject, statements.said(link).get(METHOD, ())) for link in links if link.subject in own)
+        return any(lexical(method) != own[prop] for prop, methods in said for method in methods)
 
     def _descriptor_notes(self) -> list[str]:
         here = self._writer.setting("descriptor", {}).get("name")

@@ -62,27 +62,32 @@ def outside_picture(image: ImageArgument, like: ImageRecord | None, root: Path) 
 
 def _outside_query(view: View, image: ImageArgument, pixel_size: float | None) -> Query:
     """At the levels of the collection's latest image and, unless told, at the ground resolution."""
-    from ontolens.images.describing import zoom_for
+    from ontolens.images.describing import check_length, zoom_for
 
     reader, descriptor = view.reader, own_descriptor(view)
     zoom = zoom_for(descriptor, pixel_size, reader.setting("ground_resolution"))
-    how = (descriptor.name, zoom, reader.last_image(), reader.root)
+    how = (descriptor, zoom, reader.last_image(), reader.root)
     if isinstance(image, str | os.PathLike):
-        return _described_file(os.fspath(image), content_hash(image), *how)
-    return _described(image, *how)
+        query = _described_file(os.fspath(image), content_hash(image), *how)
+    else:
+        query = _described(image, *how)
+    check_length(descriptor, query.image.name, len(query.vector), view.dimension)
+    return query
 
 
-def _described(image: ImageArgument, descriptor: str, zoom: float, like: ImageRecord | None, root: Path) -> Query:
-    from ontolens.images.describing import describe_picture, descriptor_named
+def _described(
+    image: ImageArgument, descriptor: "Descriptor", zoom: float, like: ImageRecord | None, root: Path
+) -> Query:
+    from ontolens.images.describing import describe_picture
 
     name, picture = outside_picture(image, like, root)
-    vector = describe_picture(descriptor_named(descriptor), picture, zoom).astype(np.float64)
+    vector = describe_picture(descriptor, picture, zoom, name).astype(np.float64)
     return Query(QueryImage(name, picture=picture.within(_SHOWN_SIDE)), vector)
 
 
 @lru_cache(maxsize=32)
 def _described_file(
-    path: str, _content: str, descriptor: str, zoom: float, like: ImageRecord | None, root: Path
+    path: str, _content: str, descriptor: "Descriptor", zoom: float, like: ImageRecord | None, root: Path
 ) -> Query:
     """One file is often searched with under filter after filter."""
     return _described(path, descriptor, zoom, like, root)

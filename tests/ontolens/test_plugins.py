@@ -1,6 +1,7 @@
 import importlib
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import threading
@@ -330,3 +331,71 @@ def test_a_new_built_in_metric_is_measured_with_no_new_version(chips, monkeypatc
     monkeypatch.setattr(metrics, "NAMES", [*metrics.NAMES, "eloLow"])
     assert chips.measure().measured == 4
     assert list(values_of(chips, "ol:eloLow").values()) == [0.5] * 4
+
+
+def test_an_outside_file_is_described_by_the_latest_version(chips):
+    shutil.copy("chips/c.png", "copy.png")
+    for version in (1, 2):
+        plug_in(version)
+        chips.add(descriptor="level")
+        assert chips.search("copy.png")[0].distance == 0
+
+
+def test_another_length_than_the_stored_one_is_refused(chips):
+    register_descriptor("rows", version=1)(lambda picture: picture.grey.mean(axis=1))
+    chips.add(descriptor="rows")
+    chips.edit(["a", "b"], {"site": "A"})
+    Image.fromarray(noise(9, 50)).save("large.png")
+    queries = write("queries.csv", "file,site\nlarge.png,A\n")
+    for call in (chips.add, chips.search, lambda _: chips.evaluate("site", queries=queries)):
+        with refused(chips, "large.png: The descriptor 'rows' gave 50 numbers, and 48 for other images"):
+            call("large.png")
+
+
+def test_a_mended_descriptor_keeps_nothing_of_the_faulty_one(chips):
+    vectors = iter([[7, 7], [8, 8], [np.nan, 0]])
+    register_descriptor("level", version=1)(lambda picture: next(vectors))
+    with refused(chips, "gave NaN"):
+        chips.add(descriptor="level")
+    unplug()
+    plug_in()
+    chips.add(descriptor="level")
+    assert_levels(chips)
+
+
+def test_what_a_missing_metric_lacks_is_told(chips):
+    plug_in()
+    chips.measure()
+    unplug()
+    chips.add(save_noise("new.png", 9))
+    chips.measure()
+    assert chips.outdated() == ["No :brightness is known for 1 image. Run `ontolens measure` with its plug-in."]
+
+
+def test_an_export_brings_no_values_of_another_version(chips):
+    plug_in()
+    chips.measure()
+    chips.export("all.ttl")
+    plug_in(2)
+    with Collection("other", create=True) as other:
+        other.add("chips/a.png")
+        other.measure()
+        other.add(table="all.ttl")
+        other.measure()
+        assert sorted(brightness(other, 2).values()) == pytest.approx(sorted(MEANS.values()))
+
+
+def test_the_report_and_predictions_work_with_and_without_the_plugins(ripples):
+    def fit():
+        ripples.rate(figures="figures")
+        return next(line for line in Path("figures/metric-fits.csv").read_text().splitlines() if "Brightness" in line)
+
+    plug_in()
+    ripples.add(descriptor="level")
+    ripples.rate(write("votes.csv", "left,right,choice\n" + "".join(f"c{n},c{n + 1},right\n" for n in range(5))))
+    computed = fit()
+    ripples.measure()
+    unplug()
+    assert fit() == computed
+    ripples.predict("strength")
+    assert len(values_of(ripples, ":strengthPredicted")) == 30
