@@ -8,7 +8,9 @@ demo: .venv/installed
 	$(BIN)/ontolens demo
 
 # The tests run side by side, so threads that spin while they wait would only slow them.
+# They start hundreds of processes, which should not each compile the source.
 test: .venv/installed-test
+	@$(BIN)/python -m compileall -q ontolens ontology retrieval complexity
 	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed-lint

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,9 +21,20 @@ def pytest_addoption(parser):
     parser.addoption("--moments", type=int, help="How many times to kill commands. A third as often, the disk fills.")
 
 
+def pytest_collection_finish():
+    """With every library loaded, Python's own pace of looking for cycles takes a good part of the run."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture(autouse=True)
 def in_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def no_plugins(monkeypatch):
+    monkeypatch.setattr("ontolens.plugins.registry._registered", {})
 
 
 @pytest.fixture

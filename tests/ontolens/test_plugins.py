@@ -35,8 +35,7 @@ def brightness(scene):
 
 
 @pytest.fixture(autouse=True)
-def no_plugins(monkeypatch):
-    monkeypatch.setattr(registry, "_registered", {})
+def no_toy_module():
     yield
     sys.modules.pop("toy", None)
 
