@@ -12,13 +12,32 @@ from studies import save_ripples
 from ontolens import Collection
 from ontolens.cli import main
 
-settings.register_profile("default", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
-settings.register_profile("thorough", settings.get_profile("default"), derandomize=False, max_examples=1500)
+_PATIENT = settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+settings.register_profile("default", _PATIENT, max_examples=25)
+settings.register_profile("all", _PATIENT, max_examples=100)
+settings.register_profile("thorough", _PATIENT, derandomize=False, max_examples=1500)
 settings.load_profile("default")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="Also the slow tests, and four times as many random cases.")
     parser.addoption("--moments", type=int, help="How many times to kill commands. A third as often, the disk fills.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only with --all")
+    if config.getoption("--all") and not config.getoption("--hypothesis-profile"):
+        settings.load_profile("all")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--all"):
+        pytest.skip("only with --all")
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a server or a disk, and one more worker keeps the cores busy."""
+    return min(os.cpu_count() or 1, 8) + 1
 
 
 def pytest_collection_finish():

@@ -17,7 +17,7 @@ from ontology.reasoning.model import Model
 from ontology.reasoning.rules import Rules
 from ontology.reasoning.schema import Schema
 
-ROUNDS = settings().max_examples // 100
+ROUNDS = max(1, settings().max_examples // 100)
 
 HARD_SEABED = """@prefix : <http://example.org/seabed#> .
 :HardSeabed a owl:Class ; owl:equivalentClass [ owl:intersectionOf ( ol:Image
@@ -42,6 +42,7 @@ def from_scratch(asserted):
 
 @pytest.mark.skipif(not shutil.which("java"), reason="HermiT needs Java")
 @pytest.mark.parametrize("seed", sorted(set(range(3 * ROUNDS)) - {39}))  # For 39, see the next test.
+@pytest.mark.slow
 def test_class_memberships_equal_hermits(collection, seed):
     random = np.random.default_rng(seed)
     cases = [RandomOntology(random, tag) for tag in range(12)]

@@ -75,6 +75,7 @@ def wide(columns):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.slow
 def test_refusals_are_clear_and_cheap(points, monkeypatch):
     entities = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(10))
     laughs = f'<!DOCTYPE r [<!ENTITY a0 "ha">{entities}]>' + RDF_XML.format("<e:T><e:p>&a10;</e:p></e:T>")

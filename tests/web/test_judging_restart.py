@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
+import pytest
 
 
 @contextmanager
@@ -63,6 +64,7 @@ class Raters:
             time.sleep(0.005)
 
 
+@pytest.mark.slow
 def test_twenty_raters_judge_while_the_server_is_killed_and_restarted(ripples):
     ripples.study().configure()
     with httpx.Client(timeout=60, trust_env=False) as client, ThreadPoolExecutor(20) as threads:

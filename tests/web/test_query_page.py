@@ -121,6 +121,7 @@ def test_the_api_page_shows_every_route_with_an_example_that_fits(points, serve,
     ("address", "call", "reason"),
     [("/sparql", "**/api/sparql/table", "builds a store"), ("/", "**/api/facets", "fills its cache")],
 )
+@pytest.mark.slow
 def test_a_long_wait_is_explained_until_it_ends(points, serve, page, address, call, reason):
     held = []
     page.route(call, lambda route: held.append(route))
