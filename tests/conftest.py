@@ -20,7 +20,7 @@ settings.load_profile("default")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="Also the slow tests, and four times as many random cases.")
+    parser.addoption("--all", action="store_true", help="Also browser and slow tests, and more random cases.")
     parser.addoption("--moments", type=int, help="How many times to kill commands. A third as often, the disk fills.")
 
 
@@ -31,7 +31,8 @@ def pytest_configure(config):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not item.config.getoption("--all"):
+    is_slow = item.get_closest_marker("slow") or "browser" in getattr(item, "fixturenames", ())
+    if is_slow and not item.config.getoption("--all"):
         pytest.skip("only with --all")
 
 

@@ -81,6 +81,7 @@ def test_remove_by_filter_and_by_source(points, cli):
     assert points.names() == ["p3", "p4", "p5"]
 
 
+@pytest.mark.slow
 def test_the_demo_runs_twice_and_so_do_the_commands_it_prints(cli):
     cli("demo", "my demo")
     printed = cli("demo", "my demo").out
