@@ -7,6 +7,7 @@ thread watches the cluster.
 import asyncio
 import logging
 import pickle
+import socket
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from distributed import Client, KilledWorker
+from distributed.comm import get_address_host_port
 
 from ontolens.cluster import ClusterError
 from ontolens.cluster.calls import Reply, packed, unpacked
@@ -200,11 +202,22 @@ def _connect(address: str) -> Client:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        reason = str(getattr(cause, "real_error", None) or cause) or "it did not answer"
+        reason = str(getattr(cause, "real_error", None) or cause) or _why_silent(address)
         raise ClusterError(
             f"No Dask scheduler could be reached at {address}: {reason}."
             " Check the address, that `dask scheduler` runs there, and for tls:// the certificates."
         ) from error
+
+
+def _why_silent(address: str) -> str:
+    """Dask gives only its last attempt's failure, and that one may have had no time left."""
+    try:
+        socket.create_connection(get_address_host_port(address), timeout=0.5).close()
+    except ConnectionError as error:
+        return str(error)
+    except (OSError, ValueError):
+        pass
+    return "it did not answer"
 
 
 def _unfit(worker: str, error: Exception) -> ClusterError:

@@ -266,6 +266,7 @@ def test_a_cluster_that_fails_gives_one_error(cli, collection, impatient, monkey
 
         impatient()
         fails("No Dask scheduler could be reached at .*: .*refused")
+        assert "refused" in connection._why_silent(own.address)
         assert "No Dask scheduler" in cli("add", "new", "chips", "--cluster", own.address, status=1).err
         assert not Path("new").exists()
 
